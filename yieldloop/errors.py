@@ -1,0 +1,57 @@
+"""What the library raises. Each message names the cause and, where it can, the remedy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing wrong with an input, and where in the input it is."""
+
+    message: str
+    location: Location = ()
+
+    @property
+    def field(self) -> str:
+        """The location as a user would write it: `results[2].values.yield`."""
+        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.location).lstrip(".")
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.location else self.message
+
+
+class InvalidInput(ValueError):
+    """Input that cannot be used, with everything that is wrong with it."""
+
+    def __init__(self, *faults: Fault | str) -> None:
+        self.faults = [Fault(fault) if isinstance(fault, str) else fault for fault in faults]
+        super().__init__("\n".join(map(str, self.faults)))
+
+
+class Faults:
+    """Collects faults, so that one error can report them all."""
+
+    def __init__(self) -> None:
+        self.found: list[Fault] = []
+
+    def add(self, message: str, *location: str | int) -> None:
+        self.found.append(Fault(message, location))
+
+    @contextmanager
+    def at(self, *location: str | int) -> Iterator[None]:
+        """Note what the block raises as a fault of the input at `location`, and carry on after it."""
+        try:
+            yield
+        except InvalidInput as error:
+            self.found += [Fault(fault.message, location + fault.location) for fault in error.faults]
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise InvalidInput(*self.found)
+
+
+class CampaignOver(Exception):
+    """A batch was asked of a campaign that has nothing more to suggest."""
