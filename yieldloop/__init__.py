@@ -1,0 +1,33 @@
+"""Yieldloop tells a chemistry lab which reactions to run next."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from yieldloop.campaign import Campaign
+    from yieldloop.design.factors import CategoricalFactor, ContinuousFactor, DiscreteFactor, Level, ReagentFactor
+    from yieldloop.design.objectives import Objective
+    from yieldloop.design.plan import Plan
+    from yieldloop.errors import CampaignOver, InvalidInput
+
+__all__ = [
+    "Campaign",
+    "CampaignOver",
+    "CategoricalFactor",
+    "ContinuousFactor",
+    "DiscreteFactor",
+    "InvalidInput",
+    "Level",
+    "Objective",
+    "Plan",
+    "ReagentFactor",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that a robot's client and `yieldloop --help` load no chemistry."""
+    if name in __all__:
+        for home in ("errors", "design.factors", "design.objectives", "design.plan", "campaign"):
+            if hasattr(module := import_module(f"yieldloop.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'yieldloop' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""What a chemist decides before any experiment: factors, the search space, objectives and the plan."""

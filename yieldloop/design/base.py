@@ -1,0 +1,76 @@
+"""The ground that every part of a plan stands on: frozen values that are valid once built."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Real
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from yieldloop.errors import Fault, InvalidInput
+
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+ADVICE = {
+    "extra_forbidden": "No such field; check its spelling.",
+    "missing": "This field is required.",
+}
+
+
+def printable(text: str) -> str:
+    if found := CONTROL_CHARACTER.search(text):
+        raise InvalidInput(f"Remove the control character {found.group()!r}.")
+    return text
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(printable)]
+# Long, since a SMILES or a systematic name may serve as a level's name.
+Label = Annotated[str, StringConstraints(min_length=1, max_length=2000), AfterValidator(printable)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+
+class Frozen(BaseModel):
+    """An immutable value that refuses unknown fields. A field's docstring is its description in the API."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise InvalidInput(*faults_in(error.errors())) from None
+
+
+def faults_in(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
+    """Pydantic's errors as our own, without the steps that name a union's branch, which are all in <>."""
+    faults = []
+    for error in errors:
+        location = tuple(step for step in error["loc"] if not str(step).startswith("<"))
+        cause = error.get("ctx", {}).get("error")
+        inner = cause.faults if isinstance(cause, InvalidInput) else [Fault(ADVICE.get(error["type"], error["msg"]))]
+        faults += [Fault(fault.message, location + fault.location) for fault in inner]
+    return faults
+
+
+def finite(value: object) -> float:
+    """The value as a float. Text, `true` and NaN are no measurements."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < math.inf or abs(value) > 1.79e308:
+        raise InvalidInput(f"Give a finite number, not {value!r:.60}.")
+    return float(value)
+
+
+def unknown(noun: str, given: object, known: Iterable[str]) -> str:
+    """The message for a name that is none of the known ones."""
+    names = list(known)
+    by_lower_case = {name.lower(): name for name in names}
+    near = [by_lower_case[name] for name in get_close_matches(str(given)[:100].lower(), by_lower_case)]
+    if near:
+        return f"There is no {noun} {given!r:.100}. Did you mean {' or '.join(map(repr, near))}?"
+    return f"There is no {noun} {given!r:.100}. Choose from {', '.join(names[:12])}{' …' if names[12:] else '.'}"
+
+
+def refuse_repeats(items: Iterable[object]) -> None:
+    if repeated := [item for item, count in Counter(items).items() if count > 1]:
+        raise InvalidInput(f"List each only once: {', '.join(map(repr, repeated[:10]))}.")

@@ -1,0 +1,239 @@
+"""The four kinds of factor.
+
+Each turns its settings into codes and back: a level's code is its position, a number's is the number. Each also has a
+grid of `count` settings that may be suggested.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
+
+from yieldloop.chemistry import catalogue, molecules
+from yieldloop.chemistry.catalogue import Role
+from yieldloop.chemistry.roles import infer_role
+from yieldloop.design.base import Frozen, Label, Name, Number, finite, refuse_repeats, unknown
+from yieldloop.design.units import infer_unit
+from yieldloop.errors import InvalidInput
+
+MAX_LEVELS = 2000
+MAX_STEPS = 10**9
+MAX_MAGNITUDE = 1e15
+
+Setting = str | float
+Codes = NDArray[np.float64]
+
+
+class Level(Frozen):
+    """A reagent, under the name that the lab calls it."""
+
+    name: Label
+    smiles: str | None = Field(default=None, validate_default=True)
+    """Null takes the catalogue's structure, if it knows the name. The name `none` means that nothing is added."""
+
+    @field_validator("smiles")
+    @classmethod
+    def _find_structure(cls, smiles: str | None, info: ValidationInfo) -> str | None:
+        if smiles:
+            molecules.parse(smiles)
+            return smiles
+        reagent = catalogue.by_name(info.data.get("name", ""))
+        return reagent.smiles if reagent else None
+
+    @property
+    def structure(self) -> str | None:
+        """The standard SMILES: empty if nothing is added, and None if the structure is unknown."""
+        if self.smiles:
+            return molecules.standardise(self.smiles)
+        return "" if self.name.strip().lower() == "none" else None
+
+
+def _level_from_text(level: object) -> object:
+    return {"name": level, "smiles": catalogue.structure_of(level)} if isinstance(level, str) else level
+
+
+class LevelFactor(Frozen):
+    """A factor whose settings are names."""
+
+    name: Name
+
+    @property
+    def names(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        refuse_repeats(self.names)
+        return self
+
+    @cached_property
+    def _code_of(self) -> dict[str, float]:
+        return {name: float(code) for code, name in enumerate(self.names)}
+
+    @property
+    def count(self) -> int:
+        return len(self.names)
+
+    def grid(self, positions: NDArray[np.int64]) -> Codes:
+        return positions.astype(np.float64)
+
+    def on_grid(self, codes: Codes) -> NDArray[np.bool_]:
+        return np.ones(len(codes), dtype=bool)
+
+    def encode(self, setting: object) -> float:
+        if not isinstance(setting, str) or setting not in self._code_of:
+            raise InvalidInput(unknown("level", setting, self.names))
+        return self._code_of[setting]
+
+    def decode(self, code: float) -> Setting:
+        return self.names[int(code)]
+
+
+class ReagentFactor(LevelFactor):
+    """A choice among substances, whose structures tell the models which are alike."""
+
+    kind: Literal["reagent"] = "reagent"
+    levels: tuple[Annotated[Level, BeforeValidator(_level_from_text, json_schema_input_type=str | Level)], ...] = Field(
+        min_length=1, max_length=MAX_LEVELS
+    )
+    """Each is a catalogue name, a SMILES, `none`, or a name with its SMILES."""
+    role: Role | None = Field(default=None, validate_default=True)
+    """Inferred from the name and the levels, if absent."""
+
+    @field_validator("role")
+    @classmethod
+    def _infer_role(cls, role: Role | None, info: ValidationInfo) -> Role | None:
+        structures = [level.smiles for level in info.data.get("levels", ()) if level.smiles]
+        return role or infer_role(info.data.get("name", ""), structures)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return [level.name for level in self.levels]
+
+
+class CategoricalFactor(LevelFactor):
+    """A choice among things that have no structure and no order."""
+
+    kind: Literal["categorical"] = "categorical"
+    levels: tuple[Label, ...] = Field(min_length=1, max_length=MAX_LEVELS)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.levels
+
+
+def _number_code(setting: object) -> float:
+    """Rounded to 12 digits, so that 0.1 + 0.2 and 0.3 are one condition."""
+    number = finite(setting)
+    if abs(number) > MAX_MAGNITUDE:
+        raise InvalidInput(f"Keep numbers within ±{MAX_MAGNITUDE:g}.")
+    return float(f"{number:.12g}") + 0.0
+
+
+Quantity = Annotated[Number, BeforeValidator(_number_code)]
+
+
+class NumberFactor(Frozen):
+    """A factor whose settings are numbers. Results may lie off its grid."""
+
+    name: Name
+    unit: Name | None = Field(default=None, validate_default=True)
+    """Inferred from the name, if absent."""
+
+    @field_validator("unit")
+    @classmethod
+    def _infer_unit(cls, unit: str | None, info: ValidationInfo) -> str | None:
+        return unit or infer_unit(info.data.get("name", ""))
+
+    def encode(self, setting: object) -> float:
+        return _number_code(setting)
+
+    def decode(self, code: float) -> Setting:
+        return int(code) if code.is_integer() else code
+
+
+class DiscreteFactor(NumberFactor):
+    """A choice among a few numbers."""
+
+    kind: Literal["discrete"] = "discrete"
+    values: tuple[Quantity, ...] = Field(min_length=1, max_length=MAX_LEVELS)
+
+    @field_validator("values")
+    @classmethod
+    def _in_order(cls, values: tuple[float, ...]) -> tuple[float, ...]:
+        refuse_repeats(values)
+        return tuple(sorted(values))
+
+    @property
+    def low(self) -> float:
+        return self.values[0]
+
+    @property
+    def high(self) -> float:
+        return self.values[-1]
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    def grid(self, positions: NDArray[np.int64]) -> Codes:
+        return np.array(self.values)[positions]
+
+    def on_grid(self, codes: Codes) -> NDArray[np.bool_]:
+        return np.isin(codes, self.values)
+
+
+class ContinuousFactor(NumberFactor):
+    """A range of numbers."""
+
+    kind: Literal["continuous"] = "continuous"
+    low: Quantity
+    high: Quantity
+    step: Annotated[Quantity, Field(gt=0)] | None = None
+    """How finely the lab can set it. If absent, the power of ten that gives 100 to 1,000 steps."""
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.high - self.low < 1e-12:
+            raise InvalidInput(f"`low` ({self.low:g}) must be less than `high` ({self.high:g}).")
+        if not 1 - 1e-9 <= (self.high - self.low) / self.spacing <= MAX_STEPS:
+            raise InvalidInput(f"`step` must divide the range into 1 to {MAX_STEPS:,} steps.")
+        return self
+
+    @property
+    def spacing(self) -> float:
+        return self.step or 10.0 ** math.floor(math.log10((self.high - self.low) / 100) + 1e-9)
+
+    @property
+    def count(self) -> int:
+        return math.floor((self.high - self.low) / self.spacing + 1e-9) + 1
+
+    def grid(self, positions: NDArray[np.int64]) -> Codes:
+        distinct, inverse = np.unique(positions, return_inverse=True)
+        decimals = 9 - math.floor(math.log10(self.spacing))  # or -0.3 + 3 × 0.1 would miss zero
+        return np.array([_number_code(round(self.low + self.spacing * int(at), decimals)) for at in distinct])[inverse]
+
+    def on_grid(self, codes: Codes) -> NDArray[np.bool_]:
+        positions = np.clip(np.rint((codes - self.low) / self.spacing), 0, self.count - 1)
+        return np.equal(self.grid(positions.astype(np.int64)), codes)
+
+
+def _kind(factor: Any) -> str:
+    return f"<{factor.get('kind') if isinstance(factor, dict) else getattr(factor, 'kind', None)}>"
+
+
+Factor = Annotated[
+    Annotated[ReagentFactor, Tag("<reagent>")]
+    | Annotated[CategoricalFactor, Tag("<categorical>")]
+    | Annotated[DiscreteFactor, Tag("<discrete>")]
+    | Annotated[ContinuousFactor, Tag("<continuous>")],
+    Discriminator(
+        _kind,
+        custom_error_type="factor_kind",
+        custom_error_message="Give a factor whose `kind` is reagent, categorical, discrete or continuous.",
+    ),
+]

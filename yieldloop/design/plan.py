@@ -1,0 +1,84 @@
+"""Everything that decides what a campaign suggests, apart from its results."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from yieldloop.chemistry.molecules import Reaction, parse_reaction
+from yieldloop.design.base import Frozen, Number, refuse_repeats, unknown
+from yieldloop.design.objectives import Objective, Values
+from yieldloop.design.space import SearchSpace
+from yieldloop.errors import Faults, InvalidInput
+
+StrategyName = Literal["gp-ucb", "random"]
+
+
+class StrategySettings(Frozen):
+    """The choices that a strategy leaves open. The defaults suit most campaigns."""
+
+    exploration: Number = Field(default=1.5, ge=0, le=100)
+    """UCB's weight: how many standard deviations are added to the predicted mean."""
+
+
+class Brief(Frozen):
+    """What a campaign is after, and how it searches."""
+
+    reaction_smiles: str | None = None
+    """The reaction, as `A.B>>P`."""
+    objectives: tuple[Objective, ...] = Field(default=(Objective(),), min_length=1, max_length=1)
+    strategy: StrategyName = "gp-ucb"
+    settings: StrategySettings = StrategySettings()
+    target: Number | None = None
+    """The campaign is done once a result is at least this good, by the first objective."""
+    budget: int | None = Field(default=None, strict=True, ge=1, le=10**9)
+    """The campaign is done once it has this many results."""
+    seed: int = Field(default=0, strict=True, ge=0, lt=2**63)
+
+    @field_validator("reaction_smiles")
+    @classmethod
+    def _is_a_reaction(cls, smiles: str | None) -> str | None:
+        if smiles:
+            parse_reaction(smiles)
+        return smiles or None
+
+    @field_validator("objectives")
+    @classmethod
+    def _distinct_objectives(cls, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:
+        refuse_repeats(objective.name for objective in objectives)
+        return objectives
+
+    @model_validator(mode="after")
+    def _target_can_be_measured(self) -> Self:
+        faults = Faults()
+        if self.target is not None:
+            with faults.at("target"):
+                self.objectives[0].check(self.target)
+        faults.raise_any()
+        return self
+
+    @cached_property
+    def reaction(self) -> Reaction | None:
+        return parse_reaction(self.reaction_smiles) if self.reaction_smiles else None
+
+    def check_values(self, values: object) -> Values:
+        """A result's values as floats. Raises with every one that is wrong."""
+        by_name, faults, checked = {objective.name: objective for objective in self.objectives}, Faults(), {}
+        if not isinstance(values, Mapping) or not values:
+            raise InvalidInput(f'Give the measured values by name, as in {{"{self.objectives[0].name}": 53.2}}.')
+        for name, value in values.items():
+            with faults.at(name):
+                if name not in by_name:
+                    raise InvalidInput(unknown("objective", name, by_name))
+                checked[name] = by_name[name].check(value)
+        faults.raise_any()
+        return checked
+
+    def merit(self, values: Values) -> float:
+        """Orders results: the higher, the better."""
+        return self.objectives[0].sign * values[self.objectives[0].name]
+
+
+class Plan(Brief, SearchSpace):
+    """A brief, and the space to search."""

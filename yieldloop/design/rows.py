@@ -1,0 +1,64 @@
+"""Conditions as rows of codes, one column a factor: the form that strategies compute with."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yieldloop.design.base import unknown
+from yieldloop.design.factors import Factor, Setting
+from yieldloop.errors import Faults, InvalidInput
+
+Conditions = dict[str, Setting]
+Rows = NDArray[np.float64]  # (conditions, factors)
+Mask = NDArray[np.bool_]
+
+
+def encode_one(factors: Sequence[Factor], conditions: object) -> list[float]:
+    """One condition's codes. Raises with every factor that is missing, unknown or wrongly set."""
+    if not isinstance(conditions, Mapping):
+        raise InvalidInput("Give each factor's name with its setting.")
+    faults, codes = Faults(), []
+    for factor in factors:
+        with faults.at(factor.name):
+            if factor.name not in conditions:
+                raise InvalidInput("Give this factor's setting.")
+            codes.append(factor.encode(conditions[factor.name]))
+    names = [factor.name for factor in factors]
+    for name in sorted(conditions.keys() - names, key=str):
+        faults.add(unknown("factor", name, names), name)
+    faults.raise_any()
+    return codes
+
+
+def encode(factors: Sequence[Factor], conditions: Iterable[Mapping[str, object]]) -> Rows:
+    """Many sound conditions at once; each distinct setting is encoded only once."""
+    table = list(conditions)
+    rows = np.empty((len(table), len(factors)))
+    for column, factor in enumerate(factors):
+        settings = [(type(setting := row[factor.name]), setting) for row in table]  # with the type, as True == 1
+        code_of = {setting: factor.encode(setting[1]) for setting in set(settings)}
+        rows[:, column] = [code_of[setting] for setting in settings]
+    return rows
+
+
+def decode(factors: Sequence[Factor], rows: Rows) -> list[Conditions]:
+    return [{f.name: f.decode(code) for f, code in zip(factors, row, strict=True)} for row in rows.tolist()]
+
+
+def _as_items(rows: Rows) -> NDArray[np.void]:
+    return np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+
+
+def among(rows: Rows, others: Rows) -> Mask:
+    """Which rows are also in `others`."""
+    if not len(others):
+        return np.zeros(len(rows), dtype=bool)
+    items, known = _as_items(rows), np.sort(_as_items(others))
+    found: Mask = known[np.minimum(np.searchsorted(known, items), len(known) - 1)] == items
+    return found
+
+
+def distinct(rows: Rows) -> Rows:
+    """The rows without repeats, in their first order."""
+    return rows[np.sort(np.unique(_as_items(rows), return_index=True)[1])]

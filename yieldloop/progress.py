@@ -1,0 +1,54 @@
+"""Whether a campaign goes on, and how many more experiments it may start."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from yieldloop.design.objectives import Values
+from yieldloop.design.plan import Plan
+from yieldloop.errors import CampaignOver, InvalidInput
+
+MAX_BATCH = 1536
+
+Status = Literal["active", "done", "exhausted"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    plan: Plan
+    measured: int
+    running: int
+    covered: int  # distinct conditions of the space that are measured or running
+    best: Values | None
+
+    @property
+    def status(self) -> Status:
+        if self._on_target or (self.plan.budget and self.measured >= self.plan.budget):
+            return "done"
+        return "exhausted" if self.covered >= self.plan.size else "active"
+
+    @property
+    def reason(self) -> str | None:
+        """Why no experiment can be suggested now, if none can."""
+        if self._on_target:
+            return f"The campaign is done: it has reached its target of {self.plan.target:g}."
+        if self.status == "done":
+            return f"The campaign is done: it has spent its budget of {self.plan.budget} experiments."
+        if self.status == "exhausted":
+            return f"The campaign is exhausted: all {self.plan.size} conditions are measured or running."
+        if self.plan.budget and self.measured + self.running >= self.plan.budget:
+            return f"The {self.running} running experiments take up the rest of the budget. Post their results."
+        return None
+
+    def allow(self, size: int) -> int:
+        """How much of a batch of this size the budget leaves room for."""
+        if not 1 <= size <= MAX_BATCH:
+            raise InvalidInput(f"A batch holds 1 to {MAX_BATCH:,} experiments, not {size}.")
+        if self.reason:
+            raise CampaignOver(self.reason)
+        return min(size, self.plan.budget - self.measured - self.running) if self.plan.budget else size
+
+    @property
+    def _on_target(self) -> bool:
+        if self.best is None or self.plan.target is None:
+            return False
+        return self.plan.merit(self.best) >= self.plan.objectives[0].sign * self.plan.target

@@ -1,0 +1,55 @@
+"""Finished screens, in which every condition of a reaction was measured."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from yieldloop.design.objectives import PERCENT_RANGE, Objective
+from yieldloop.design.plan import Plan
+from yieldloop.design.rows import Conditions
+from yieldloop.snapshot import Result
+
+Row = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One reaction of a screen."""
+
+    name: str
+    plan: Plan
+    results: Sequence[Result]
+
+
+def read_screen(path: Path, unit: str | None = None) -> list[Task]:
+    """A CSV with `task`, `reaction_smiles`, `yield`, and a column a factor, with `FACTOR_smiles` beside a reagent."""
+    by_task: dict[str, list[Row]] = {}
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            by_task.setdefault(row["task"], []).append(row)
+    in_percent = all(float(row["yield"]) <= PERCENT_RANGE[1] for rows in by_task.values() for row in rows)
+    objective = Objective(unit=unit or ("%" if in_percent else "a.u."))
+    return [_task(name, rows, objective) for name, rows in by_task.items()]
+
+
+def _task(name: str, rows: list[Row], objective: Objective) -> Task:
+    columns = [c for c in rows[0] if c not in ("task", "yield") and not c.endswith("_smiles") and c[:4] != "obj_"]
+    factors = [_factor(column, rows) for column in columns if len({row[column] for row in rows}) > 1]
+    candidates: list[Conditions] = [
+        {f["name"]: float(row[f["name"]]) if f["kind"] == "discrete" else row[f["name"]] for f in factors}
+        for row in rows
+    ]
+    fields = {"reaction_smiles": rows[0]["reaction_smiles"], "factors": factors, "candidates": candidates}
+    results = [Result(ran, {"yield": float(row["yield"])}) for ran, row in zip(candidates, rows, strict=True)]
+    return Task(name, Plan.model_validate(fields | {"objectives": [objective]}), results)
+
+
+def _factor(name: str, rows: list[Row]) -> dict[str, Any]:
+    structures = dict(sorted((row[name], row.get(f"{name}_smiles")) for row in rows))
+    if all(level.lstrip("-").replace(".", "", 1).isdigit() for level in structures):
+        return {"name": name, "kind": "discrete", "values": list({float(level) for level in structures})}
+    if f"{name}_smiles" not in rows[0]:
+        return {"name": name, "kind": "categorical", "levels": list(structures)}
+    return {"name": name, "kind": "reagent", "levels": [{"name": n, "smiles": s} for n, s in structures.items()]}

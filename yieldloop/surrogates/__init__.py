@@ -1,0 +1,1 @@
+"""Models of how a campaign's objective depends on its conditions."""
