@@ -1,0 +1,1 @@
+"""Molecules, the reagent catalogue and the roles that reagents play."""

@@ -1,0 +1,156 @@
+"""The reagents that HTE labs stock, found by the names that chemists type or by structure."""
+
+import csv
+import difflib
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from typing import Literal, cast
+
+from yieldloop.chemistry.molecules import canonical, parse, standardise
+from yieldloop.errors import InvalidInput
+
+Role = Literal[
+    "catalyst",
+    "ligand",
+    "base",
+    "solvent",
+    "coupling_agent",
+    "additive",
+    "photocatalyst",
+    "acid",
+    "oxidant",
+    "reductant",
+    "substrate",
+]
+
+# Abbreviations that are also valid SMILES and so are refused, with the entry that the refusal points at.
+_AMBIGUOUS = {"NCS": "N-chlorosuccinimide", "BOP": "BOP reagent"}
+_LONGEST_NAME = 200
+_REMEDY = 'give its structure as {"name": ..., "smiles": ...}'
+
+
+@dataclass(frozen=True)
+class Reagent:
+    """A row of the catalogue. `role` is the usual one; a campaign may use the reagent in another."""
+
+    name: str
+    smiles: str | None
+    role: Role
+    family: str
+    synonyms: tuple[str, ...] = ()
+    ligand: str | None = None  # the catalogue name of the ligand that a precatalyst carries
+    boiling_point_c: float | None = None
+    dielectric: float | None = None
+    pka: float | None = None  # of a base's conjugate acid, roughly, on the aqueous scale
+
+
+@lru_cache(maxsize=1)
+def reagents() -> tuple[Reagent, ...]:
+    """Every reagent. Of those that share a structure, the plainest comes first."""
+    with files(__package__).joinpath("catalogue.csv").open(encoding="utf-8") as rows:
+        return tuple(map(_reagent, csv.DictReader(rows)))
+
+
+def by_name(name: str) -> Reagent | None:
+    """The reagent with this name or synonym, whatever its case, spaces, hyphens and subscripts."""
+    reagent = _names().get(_name_key(name))
+    # Case matters in SMILES, so text that reads as one counts as a name only when spelt just as it is listed.
+    if reagent and name.strip() not in (reagent.name, *reagent.synonyms) and _is_smiles(name):
+        return None
+    return reagent
+
+
+def by_structure(smiles: str) -> Reagent | None:
+    """The reagent with this structure, however it is drawn. A drawing may leave out double-bond geometry."""
+    return _structures().get(standardise(smiles))
+
+
+def nearest(name: str, count: int = 3) -> list[str]:
+    """The catalogue names of up to `count` reagents spelt most like `name`, the closest first."""
+    keys = difflib.get_close_matches(_name_key(name[:_LONGEST_NAME]), _names(), n=max(8 * count, 1), cutoff=0.5)
+    meant = [_AMBIGUOUS[short]] if (short := name.strip().upper()) in _AMBIGUOUS else []
+    return list(dict.fromkeys(meant + [_names()[key].name for key in keys]))[:count]
+
+
+def structure_of(text: str) -> str | None:
+    """The canonical SMILES of a level given as `none`, a catalogue name or a SMILES, tried in that order."""
+    text = text.strip()
+    if text.casefold() == "none":
+        return None
+    if reagent := by_name(text):
+        return reagent.smiles
+    try:
+        smiles = canonical(text)
+    except InvalidInput as error:
+        raise InvalidInput(f"the catalogue has no such name, and {error}. {_advice(text)}") from None
+    if _is_abbreviation(text):
+        raise InvalidInput(
+            f"{text!r} is ambiguous: it looks like an abbreviation, yet reads as SMILES. {_advice(text)}"
+        )
+    return smiles
+
+
+def _advice(text: str) -> str:
+    if names := nearest(text):
+        return f"Use a catalogue name (the nearest: {'; '.join(names)}), or {_REMEDY}"
+    return f"Use a catalogue name, or {_REMEDY}"
+
+
+def _is_abbreviation(smiles: str) -> bool:
+    """Whether a run of capitals spells a chain that nobody stocks.
+
+    Real ones (CCO, COCCOC, NCCN) keep their heteroatoms two carbons apart and have no B-H or P-H bond.
+    """
+    implausible = re.fullmatch("[A-Z]{2,}", smiles) and re.search("[BP]|[^C]C?[^C]", smiles)
+    return bool(implausible) and by_structure(smiles) is None
+
+
+def _is_smiles(text: str) -> bool:
+    try:
+        parse(text)
+    except InvalidInput:
+        return False
+    return True
+
+
+def _name_key(name: str) -> str:
+    text = re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", name).casefold())
+    text = text.replace("(-)", "(minus)").replace("+/-", "rac").replace("±", "rac")
+    text = re.sub(r"(tert|sec)(?=[- ]?(bu|am|pent))", lambda prefix: prefix.group()[0], text)
+    # A multiplied bracket stays, or (COCl)2 would be CoCl2; so does a slash, or Pd/C would be PDC.
+    return "".join(re.findall(r"[^\W_]|[+/]|\)(?=\d)", text))
+
+
+def _reagent(row: dict[str, str]) -> Reagent:
+    def number(column: str) -> float | None:
+        return float(row[column]) if row[column] else None
+
+    return Reagent(
+        name=row["name"],
+        smiles=row["smiles"] or None,
+        role=cast(Role, row["role"]),
+        family=row["family"],
+        synonyms=tuple(filter(None, row["synonyms"].split("|"))),
+        ligand=row["ligand"] or None,
+        boiling_point_c=number("boiling_point_c"),
+        dielectric=number("dielectric"),
+        pka=number("pka"),
+    )
+
+
+@lru_cache(maxsize=1)
+def _names() -> dict[str, Reagent]:
+    return {_name_key(name): reagent for reagent in reagents() for name in (reagent.name, *reagent.synonyms)}
+
+
+@lru_cache(maxsize=1)
+def _structures() -> dict[str, Reagent]:
+    index: dict[str, Reagent] = {}
+    for reagent in reagents():
+        if reagent.smiles:
+            for drawing in {reagent.smiles, re.sub(r"[/\\]", "", reagent.smiles)}:
+                index.setdefault(standardise(drawing), reagent)
+    return index
