@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Real
 from typing import Annotated, Any
@@ -37,10 +38,17 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     def __init__(self, /, **fields: Any) -> None:
-        try:
+        with as_invalid_input():
             super().__init__(**fields)
-        except ValidationError as error:
-            raise InvalidInput(*faults_in(error.errors())) from None
+
+
+@contextmanager
+def as_invalid_input() -> Iterator[None]:
+    """Raise what Pydantic finds in the block as `InvalidInput`."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidInput(*faults_in(error.errors())) from None
 
 
 def faults_in(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:

@@ -24,7 +24,7 @@ MAX_LEVELS = 2000
 MAX_STEPS = 10**9
 MAX_MAGNITUDE = 1e15
 
-Setting = str | float
+Setting = str | int | float
 Codes = NDArray[np.float64]
 
 

@@ -1,6 +1,7 @@
 """A Matérn 5/2 process on structure features and numbers, fitted with GPyTorch and BoTorch."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ from yieldloop.surrogates.posterior import GaussianProcess
 MAX_FITTED = 256  # results that the few hyperparameters are fitted to; the posterior uses all
 # The medians of the priors. Numbers tend to act more smoothly than a change of reagent.
 LEVEL_LENGTH, NUMBER_LENGTH, NOISE = 1.2, 2.0, 0.05
+_FITTING = threading.Lock()  # GPyTorch switches process-wide settings as it works
 
 
 class FactorMatern(MaternKernel):  # type: ignore[misc]
@@ -76,4 +78,6 @@ def as_process(model: SingleTaskGP, factors: Sequence[Factor], rows: Rows, score
 
 def fit_matern(factors: Sequence[Factor], rows: Rows, scores: Vector) -> GaussianProcess:
     stride = -(-len(rows) // MAX_FITTED)
-    return as_process(fit_model(factors, rows[::stride], scores[::stride].copy()), factors, rows, scores)
+    with _FITTING:
+        model = fit_model(factors, rows[::stride], scores[::stride].copy())
+    return as_process(model, factors, rows, scores)

@@ -1,0 +1,82 @@
+"""`yieldloop demo`: a whole campaign against a simulated lab, on a real server."""
+
+import sys
+import tempfile
+import threading
+import webbrowser
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from yieldloop.cli.reporting import console
+from yieldloop.cli.serving import Port
+
+if TYPE_CHECKING:
+    from yieldloop.client import Client
+
+CAMPAIGN = "demo"
+
+
+def demo(
+    port: Port = 8000,
+    stay: Annotated[bool, typer.Option(help="Keep the server up afterwards, to explore.")] = True,
+) -> None:
+    """Optimise a Suzuki coupling in a simulated lab, then leave the server open to explore."""
+    from yieldloop.cli import wiring
+    from yieldloop.client import Client
+    from yieldloop.service.keys.actions import ensure_admin
+    from yieldloop.service.settings import Settings
+
+    console.print("Starting Yieldloop on a store that is thrown away afterwards …")
+    with (
+        wiring.listen("127.0.0.1", port) as listener,
+        tempfile.TemporaryDirectory() as folder,
+        wiring.open_lab(Settings(data_dir=Path(folder), database_url=None, broker_url=None)) as lab,
+    ):
+        with lab.store.writing() as session:
+            key = str(ensure_admin(session, None))
+        url, server = f"http://127.0.0.1:{listener.getsockname()[1]}", wiring.http_server(lab)
+        serving = threading.Thread(target=server.run, args=([listener],))
+        serving.start()
+        try:
+            with Client(url, key) as client:
+                _run_campaign(client)
+            if stay:
+                _invite(url, key)
+                threading.Event().wait()
+        except KeyboardInterrupt:
+            console.print("\nStopped.")
+        finally:
+            server.should_exit = True
+            serving.join()
+
+
+def _run_campaign(client: "Client") -> None:
+    import numpy as np
+
+    from yieldloop.simulation import PLAN, simulated_yield
+
+    client.create_campaign(id=CAMPAIGN, name="Suzuki coupling (simulated)", practice=True, **PLAN)
+    campaign, rng = client.campaign(CAMPAIGN), np.random.default_rng(0)
+    console.print("\nThe lab is SIMULATED: its yields come from a made-up formula.", style="bold yellow")
+    console.print(f"A Suzuki coupling has {campaign['size']:,} possible conditions. The target is a 90% yield.\n")
+    for number in count(1):
+        yields = {each["id"]: simulated_yield(each["conditions"], rng) for each in client.ask(CAMPAIGN, 5)}
+        client.tell(CAMPAIGN, [{"experiment_id": id, "values": {"yield": value}} for id, value in yields.items()])
+        campaign = client.campaign(CAMPAIGN)
+        best, shown = campaign["best"]["values"]["yield"], " ".join(f"{value:3.0f}" for value in yields.values())
+        console.print(f"Batch {number:2}  yields {shown}  best {'█' * round(best / 4):25} {best:.0f}%")
+        if campaign["status"] != "active":
+            break
+    console.print(f"\n{campaign['reason']} The best conditions, after {campaign['measured']} experiments:")
+    for name, setting in campaign["best"]["conditions"].items():
+        console.print(f"  {name:14} {setting}", style="green")
+
+
+def _invite(url: str, key: str) -> None:
+    console.print(f"\nExplore at {url}/docs: press Authorize and paste {key}", style="bold")
+    console.print(f"This campaign's id is `{CAMPAIGN}`. Ctrl-C stops the server.")
+    if sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=(f"{url}/docs",), daemon=True).start()

@@ -1,0 +1,26 @@
+"""What the commands print."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+from rich.console import Console
+
+from yieldloop.errors import CampaignOver, InvalidInput
+
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)  # users' text stays text
+
+
+def plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """A user's mistake ends in a message, not in a traceback."""
+
+    @wraps(command)
+    def reporting(*arguments: Any, **options: Any) -> None:
+        try:
+            command(*arguments, **options)
+        except (InvalidInput, CampaignOver, OSError) as error:
+            typer.secho(f"Error: {error}", fg="red", err=True)
+            raise typer.Exit(1) from None
+
+    return reporting

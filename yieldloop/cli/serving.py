@@ -1,0 +1,74 @@
+"""The commands that run a deployment."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from yieldloop.cli.reporting import console
+from yieldloop.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from celery import Celery
+
+DataDir = Annotated[Path | None, typer.Option(help="Where the SQLite store lives.", show_default="yieldloop-data")]
+Port = Annotated[int, typer.Option(min=0, max=65535)]
+
+
+def serve(
+    port: Port = 8000,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    data_dir: DataDir = None,
+) -> None:
+    """Serve the API. Without YIELDLOOP_BROKER_URL, it runs its own jobs too."""
+    from yieldloop.cli import wiring
+    from yieldloop.service.keys.actions import ensure_admin
+
+    settings = wiring.read_settings(data_dir=data_dir)
+    with wiring.listen(host, port) as listener, wiring.open_lab(settings) as lab:
+        with lab.store.writing() as session:
+            made = ensure_admin(session, settings.admin_key.get_secret_value() if settings.admin_key else None)
+        if made:
+            console.print(f"Your admin key, shown only this once: {made}", style="bold")
+        console.print(f"Yieldloop is at http://{host}:{listener.getsockname()[1]}/docs")
+        wiring.http_server(lab).run([listener])
+
+
+def migrate(data_dir: DataDir = None) -> None:
+    """Bring the store's schema up to this release."""
+    from yieldloop.cli import wiring
+
+    wiring.open_store(wiring.read_settings(data_dir=data_dir)).close()
+    console.print("The store is up to date.")
+
+
+def worker(
+    queues: Annotated[str, typer.Option(help="suggest, train, or both with a comma.")] = "suggest,train",
+    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs run at once.")] = 2,
+) -> None:
+    """Run jobs from Redis."""
+    from celery.signals import worker_process_init
+
+    from yieldloop.workers.warming import warm_up
+
+    if not set(queues.split(",")) <= {"suggest", "train"}:
+        raise InvalidInput(f"--queues takes suggest, train, or suggest,train; not {queues!r}.")
+    worker_process_init.connect(lambda **_: warm_up(), weak=False)  # in each child, as CUDA does not survive a fork
+    options = [f"--queues={queues}", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle"]
+    _celery().worker_main(["worker", "--loglevel=WARNING", *options])
+
+
+def beat() -> None:
+    """Keep the workers' schedule. Run one."""
+    _celery().start(["beat", "--loglevel=WARNING"])
+
+
+def _celery() -> "Celery":
+    from yieldloop.cli import wiring
+    from yieldloop.workers.distributed import create_celery
+
+    settings = wiring.read_settings()
+    if not settings.broker_url:
+        raise InvalidInput("Set YIELDLOOP_DATABASE_URL and YIELDLOOP_BROKER_URL, as for `yieldloop serve`.")
+    wiring.open_store(settings).close()
+    return create_celery(settings)

@@ -1,0 +1,59 @@
+"""Putting a deployment together from its settings."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import uvicorn
+from sqlalchemy.exc import ArgumentError, DatabaseError
+
+from yieldloop.design.base import as_invalid_input
+from yieldloop.errors import InvalidInput
+from yieldloop.service.app import create_app
+from yieldloop.service.lab import Lab
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.database import Store
+from yieldloop.service.store.schema import migrate
+from yieldloop.workers.distributed import create_celery, distributed_lab
+from yieldloop.workers.embedded import embedded_lab
+
+
+def read_settings(**options: Any) -> Settings:
+    """From the command's options, where given, and else from the environment."""
+    with as_invalid_input():
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+
+
+def open_store(settings: Settings) -> Store:
+    try:
+        store = Store(settings)
+        migrate(store)
+    except (ArgumentError, DatabaseError) as error:
+        raise InvalidInput(f"The store cannot be opened: {getattr(error, 'orig', error)}") from None
+    return store
+
+
+@contextmanager
+def open_lab(settings: Settings) -> Iterator[Lab]:
+    with closing(open_store(settings)) as store:
+        if settings.broker_url:
+            yield distributed_lab(settings, store, create_celery(settings))
+        else:
+            with embedded_lab(settings, store) as lab:
+                yield lab
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound before the slow part of a start, so that a port in use is reported at once."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        raise InvalidInput(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
+    return listener
+
+
+def http_server(lab: Lab) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(create_app(lab), log_level="warning", timeout_keep_alive=75))

@@ -1,0 +1,164 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "jobs",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=True),
+        sa.Column("outcome", sa.JSON(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("refused", sa.Boolean(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("rung_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("serial", name="pk_jobs"),
+        sa.UniqueConstraint("id", name="uq_jobs_id"),
+    )
+    op.create_index("ix_jobs_status", "jobs", ["status"])
+    op.create_table(
+        "keys",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("serial", name="pk_keys"),
+        sa.UniqueConstraint("digest", name="uq_keys_digest"),
+        sa.UniqueConstraint("id", name="uq_keys_id"),
+    )
+    op.create_table(
+        "plans",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("serial", name="pk_plans"),
+        sa.UniqueConstraint("id", name="uq_plans_id"),
+    )
+    op.create_table(
+        "campaigns",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("practice", sa.Boolean(), nullable=False),
+        sa.Column("learn_from", sa.JSON(), nullable=True),
+        sa.Column("plan_id", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("last_experiment", sa.Integer(), nullable=False),
+        sa.Column("last_result", sa.Integer(), nullable=False),
+        sa.Column("measured", sa.Integer(), nullable=False),
+        sa.Column("running", sa.Integer(), nullable=False),
+        sa.Column("best", sa.JSON(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_campaigns_key_id"),
+        sa.ForeignKeyConstraint(["plan_id"], ["plans.id"], name="fk_campaigns_plan_id"),
+        sa.PrimaryKeyConstraint("serial", name="pk_campaigns"),
+        sa.UniqueConstraint("id", name="uq_campaigns_id"),
+    )
+    op.create_table(
+        "replies",
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("idempotency_key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_replies_key_id"),
+        sa.PrimaryKeyConstraint("key_id", "idempotency_key", name="pk_replies"),
+    )
+    op.create_index("ix_replies_created_at", "replies", ["created_at"])
+    op.create_table(
+        "spaces",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_spaces_key_id"),
+        sa.PrimaryKeyConstraint("serial", name="pk_spaces"),
+        sa.UniqueConstraint("id", name="uq_spaces_id"),
+    )
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("campaign_id", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("fixed", sa.JSON(), nullable=False),
+        sa.Column("explanation", sa.Text(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=True),
+        sa.Column("basis", sa.JSON(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_batches_campaign_id"),
+        sa.ForeignKeyConstraint(["id"], ["jobs.id"], name="fk_batches_id"),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_batches_key_id"),
+        sa.PrimaryKeyConstraint("serial", name="pk_batches"),
+        sa.UniqueConstraint("id", name="uq_batches_id"),
+    )
+    op.create_index("ix_batches_campaign_id_serial", "batches", ["campaign_id", "serial"])
+    op.create_table(
+        "experiments",
+        sa.Column("campaign_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("batch_id", sa.Text(), nullable=True),
+        sa.Column("conditions", sa.JSON(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("reservation", sa.Text(), nullable=True),
+        sa.Column("in_space", sa.Boolean(), nullable=False),
+        sa.Column("predicted", sa.JSON(), nullable=True),
+        sa.Column("scores", sa.JSON(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("values", sa.JSON(), nullable=True),
+        sa.Column("shortfall", sa.Double(), nullable=True),
+        sa.Column("references", sa.JSON(), nullable=False),
+        sa.Column("notes", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["batch_id"], ["batches.id"], name="fk_experiments_batch_id"),
+        sa.ForeignKeyConstraint(["campaign_id"], ["campaigns.id"], name="fk_experiments_campaign_id"),
+        sa.PrimaryKeyConstraint("campaign_id", "number", name="pk_experiments"),
+        sa.UniqueConstraint("campaign_id", "reservation", name="uq_experiments_campaign_id_reservation"),
+    )
+    op.create_index("ix_experiments_batch_id", "experiments", ["batch_id"])
+    op.create_index(
+        "ix_experiments_campaign_id_shortfall_number", "experiments", ["campaign_id", "shortfall", "number"]
+    )
+    op.create_index("ix_experiments_campaign_id_status_number", "experiments", ["campaign_id", "status", "number"])
+    op.create_table(
+        "results",
+        sa.Column("campaign_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("experiment_number", sa.Integer(), nullable=False),
+        sa.Column("values", sa.JSON(), nullable=True),
+        sa.Column("correction", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("references", sa.JSON(), nullable=False),
+        sa.Column("notes", sa.Text(), nullable=True),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["campaign_id", "experiment_number"],
+            ["experiments.campaign_id", "experiments.number"],
+            name="fk_results_campaign_id_experiment_number",
+        ),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_results_key_id"),
+        sa.PrimaryKeyConstraint("campaign_id", "number", name="pk_results"),
+    )
+    op.create_index("ix_results_campaign_id_experiment_number", "results", ["campaign_id", "experiment_number"])

@@ -1,0 +1,57 @@
+"""The application: every resource's routes, with their docs."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+
+from yieldloop.service.batches.routes import router as batches
+from yieldloop.service.campaigns.routes import router as campaigns
+from yieldloop.service.experiments.routes import router as experiments
+from yieldloop.service.http import limits, problems
+from yieldloop.service.keys.routes import router as keys
+from yieldloop.service.lab import Lab
+from yieldloop.service.results.routes import router as results
+from yieldloop.service.spaces.routes import router as spaces
+
+DESCRIPTION = """
+Yieldloop tells a chemistry lab which reactions to run next.
+
+**To try a whole loop**, press *Authorize* and paste your key. Then open each of these and press *Execute*; the examples
+are filled in and fit together.
+
+1. **Create Campaign**: a reaction, and the conditions worth trying.
+2. **Ask For A Batch**: the experiments to run.
+3. **Post Results**: their yields.
+4. **Get Campaign**: the best so far. Then ask for the next batch, which has learnt from the first.
+"""
+
+
+def create_app(lab: Lab) -> FastAPI:
+    app = FastAPIOffline(
+        title="Yieldloop",
+        version=version("yieldloop"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        max_body_size=limits.MAX_BODY,
+        generate_unique_id_function=lambda route: route.name,
+        # Without a null validator, Swagger UI sends the API's address to swagger.io.
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
+    )
+    app.state.lab = lab
+    app.add_middleware(limits.RefuseOversized)
+    problems.answer_errors(app)
+    for router in (campaigns, batches, results, experiments, spaces, keys):
+        app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
+
+    @app.get("/healthz", tags=["Health"])
+    async def health() -> dict[str, str]:
+        """Whether the server is up. It needs no key."""
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("docs")
+
+    return app

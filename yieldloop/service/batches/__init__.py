@@ -1,0 +1,1 @@
+"""Batches: requests for experiments, and the answers to them."""

@@ -1,0 +1,68 @@
+from dataclasses import asdict
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop import snapshot
+from yieldloop.service.batches.schemas import Basis, BatchSummary, BatchView, NewBatch
+from yieldloop.service.batches.tables import Batch
+from yieldloop.service.campaigns import tally
+from yieldloop.service.campaigns.tables import Campaign
+from yieldloop.service.experiments import actions as experiments
+from yieldloop.service.experiments.tables import Experiment
+from yieldloop.service.http.paging import Page, Paging
+from yieldloop.service.jobs import actions as jobs
+from yieldloop.service.jobs.schemas import Accepted
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.refusals import NotFound
+
+
+def request(session: Session, campaign_id: str, new: NewBatch, caller: Key) -> Accepted:
+    progress = tally.progress(session, Campaign.find(session, campaign_id))
+    progress.allow(new.size)
+    job = jobs.enqueue(session, "suggest")
+    session.add(Batch(id=job.id, campaign_id=campaign_id, key_id=caller.id, size=new.size, fixed=progress.plan.fixed))
+    return Accepted(id=job.id)
+
+
+def fill(session: Session, batch_id: str, basis: Basis, suggested: snapshot.Batch) -> None:
+    """Start the suggested experiments. Raises `Overtaken` if the campaign has moved on in a way that matters."""
+    batch = Batch.find(session, batch_id)
+    campaign = Campaign.find(session, batch.campaign_id, lock=True)
+    progress = tally.progress(session, campaign)
+    chosen = suggested.experiments[: progress.allow(batch.size)]
+    if _is_overtaken(session, campaign, basis, chosen):
+        raise jobs.Overtaken
+    started = experiments.start(session, campaign, progress.plan, [each.conditions for each in chosen])
+    for experiment, each in zip(started, chosen, strict=True):
+        experiment.batch_id, experiment.reservation, experiment.scores = batch.id, experiment.fingerprint, each.scores
+        experiment.predicted = {name: asdict(prediction) for name, prediction in each.predicted.items()}
+    batch.explanation, batch.details, batch.basis = suggested.explanation, suggested.details, basis.model_dump()
+    tally.refresh(session, campaign)
+
+
+def _is_overtaken(session: Session, campaign: Campaign, basis: Basis, chosen: list[snapshot.Experiment]) -> bool:
+    """By another batch, which this one has not allowed for, or by a result for one of its own conditions."""
+    if campaign.last_experiment == basis.last_experiment:
+        return campaign.plan_id != basis.plan_id
+    ours = [experiments.fingerprint(each.conditions) for each in chosen]
+    newer = select(Experiment.number).where(
+        Experiment.campaign_id == campaign.id,
+        Experiment.number > basis.last_experiment,
+        Experiment.batch_id.is_not(None) | Experiment.fingerprint.in_(ours),
+    )
+    return campaign.plan_id != basis.plan_id or session.scalar(newer.limit(1)) is not None
+
+
+def view(session: Session, batch_id: str, campaign_id: str) -> BatchView:
+    batch = Batch.find(session, batch_id)
+    if batch.campaign_id != campaign_id:
+        raise NotFound(f"There is no batch {batch_id!r} in the campaign {campaign_id!r}.")
+    return BatchView.model_validate(batch)
+
+
+def page(session: Session, campaign_id: str, paging: Paging, caller: Key) -> Page[BatchSummary]:
+    query = select(Batch).where(Batch.campaign_id == Campaign.find(session, campaign_id).id)
+    if caller.role == "robot":
+        query = query.where(Batch.key_id == caller.id)
+    return paging.page(session, query, Batch.serial, BatchSummary)

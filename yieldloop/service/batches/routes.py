@@ -1,0 +1,41 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Response
+from fastapi.concurrency import run_in_threadpool
+
+from yieldloop.service.batches import actions
+from yieldloop.service.batches.schemas import BatchSummary, BatchView, NewBatch
+from yieldloop.service.http.calls import EVERYONE, RUNNERS, Call, Post, called_by, posted_by
+from yieldloop.service.http.paging import Page, Paged
+from yieldloop.service.http.schemas import CampaignId, PathId
+from yieldloop.service.http.waiting import accepted, answer_when_done
+
+router = APIRouter(prefix="/campaigns/{campaign_id}/batches", tags=["Batches"])
+
+
+@router.post("", status_code=201, response_model=BatchView, responses=accepted(BatchView))
+async def ask_for_a_batch(
+    campaign_id: CampaignId,
+    new: Annotated[NewBatch, Body(examples=[{"size": 3}])],
+    post: Annotated[Post, posted_by(RUNNERS)],
+) -> Response:
+    """**Step 2.** The next experiments to run. None repeats what is measured or running. A campaign that is done or
+    exhausted answers 409.
+    """
+    job = await run_in_threadpool(post.once, actions.request, campaign_id, new, post.caller)
+    view = partial(actions.view, campaign_id=campaign_id)
+    return await answer_when_done(post, "suggest", job, f"/v1/campaigns/{campaign_id}/batches", view)
+
+
+@router.get("")
+def list_batches(
+    campaign_id: CampaignId, paging: Paged, call: Annotated[Call, called_by(EVERYONE)]
+) -> Page[BatchSummary]:
+    """A robot sees only those that it asked for."""
+    return call.read(actions.page, campaign_id, paging, call.caller)
+
+
+@router.get("/{batch_id}")
+def get_batch(campaign_id: CampaignId, batch_id: PathId, call: Annotated[Call, called_by(EVERYONE)]) -> BatchView:
+    return call.read(actions.view, batch_id, campaign_id)

@@ -1,0 +1,39 @@
+from typing import Any
+
+from pydantic import Field
+
+from yieldloop.design.base import Frozen
+from yieldloop.design.rows import Conditions
+from yieldloop.progress import MAX_BATCH
+from yieldloop.service.experiments.schemas import Suggestion
+from yieldloop.service.http.schemas import View
+from yieldloop.service.jobs.schemas import Work
+
+
+class NewBatch(Frozen):
+    size: int = Field(strict=True, ge=1, le=MAX_BATCH)
+    """A batch is smaller only where the budget or the space runs out."""
+
+
+class Basis(View):
+    """All that a batch was computed from. The same basis gives the same batch."""
+
+    plan_id: str
+    last_experiment: int
+    last_result: int
+    seed: int
+
+
+class BatchSummary(Work):
+    campaign_id: str
+    size: int
+    """As it was asked for."""
+    explanation: str | None
+
+
+class BatchView(BatchSummary):
+    experiments: list[Suggestion]
+    """The most promising first."""
+    fixed: Conditions
+    details: dict[str, Any] | None
+    basis: Basis | None

@@ -1,0 +1,37 @@
+"""Plans in the store. Reading one checks every structure and candidate, so the recent ones are kept ready."""
+
+from threading import Lock
+
+from cachetools import LRUCache
+from sqlalchemy.orm import Session
+
+from yieldloop.design.plan import Plan
+from yieldloop.service.campaigns.tables import StoredPlan
+
+
+def _bytes(plan: Plan) -> int:
+    return 200_000 + (plan.candidates.rows.nbytes if plan.candidates else 0)
+
+
+_recent: LRUCache[str, Plan] = LRUCache(256 * 2**20, getsizeof=_bytes)
+_lock = Lock()
+
+
+def save(session: Session, plan: Plan) -> str:
+    stored = StoredPlan(definition=plan.model_dump(mode="json"))
+    session.add(stored)
+    session.flush()
+    _keep(stored.id, plan)
+    return stored.id
+
+
+def load(session: Session, plan_id: str) -> Plan:
+    with _lock:
+        plan = _recent.get(plan_id)
+    return plan or _keep(plan_id, Plan(**StoredPlan.find(session, plan_id).definition))
+
+
+def _keep(plan_id: str, plan: Plan) -> Plan:
+    with _lock:
+        _recent[plan_id] = plan
+    return plan

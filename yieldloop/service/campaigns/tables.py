@@ -1,0 +1,38 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from yieldloop.progress import Status
+from yieldloop.service.store.tables import Document, Resource, now
+
+
+class Campaign(Resource):
+    """Whatever changes a campaign locks this row first, and leaves its tallies true."""
+
+    __tablename__ = "campaigns"
+    noun = "campaign"
+
+    name: Mapped[str]
+    practice: Mapped[bool]
+    learn_from: Mapped[list[str] | None]
+    plan_id: Mapped[str] = mapped_column(ForeignKey("plans.id"))
+    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+
+    last_experiment: Mapped[int] = mapped_column(default=0)
+    last_result: Mapped[int] = mapped_column(default=0)
+    measured: Mapped[int] = mapped_column(default=0)
+    running: Mapped[int] = mapped_column(default=0)
+    best: Mapped[Document | None]
+    status: Mapped[Status] = mapped_column(Text, default="active")
+    reason: Mapped[str | None]
+    updated_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class StoredPlan(Resource):
+    """Never changed, so that a batch can name the very plan that it came from."""
+
+    __tablename__ = "plans"
+    noun = "plan"
+
+    definition: Mapped[Document]  # a `Plan`

@@ -1,0 +1,1 @@
+"""Experiments: conditions that were suggested or run, each with its present state."""

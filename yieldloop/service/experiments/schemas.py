@@ -1,0 +1,30 @@
+from datetime import datetime
+
+from yieldloop.design.base import Frozen
+from yieldloop.design.objectives import Values
+from yieldloop.design.rows import Conditions
+from yieldloop.service.experiments.tables import ExperimentStatus
+from yieldloop.service.http.schemas import Notes, References, View
+from yieldloop.snapshot import Prediction
+
+
+class Annotations(Frozen):
+    references: References = {}
+    notes: Notes | None = None
+
+
+class Suggestion(View):
+    id: str
+    conditions: Conditions
+    predicted: dict[str, Prediction] | None
+    """What the strategy expected when it suggested this. Null if nobody did."""
+    scores: dict[str, float] | None
+
+
+class ExperimentView(Suggestion):
+    status: ExperimentStatus
+    values: Values | None
+    batch_id: str | None
+    references: dict[str, str]
+    notes: str | None
+    created_at: datetime

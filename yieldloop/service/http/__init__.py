@@ -1,0 +1,1 @@
+"""What all routes share: callers, retries, paging, waiting and problem documents."""

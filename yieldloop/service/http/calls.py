@@ -1,0 +1,101 @@
+"""Who is calling, and the one transaction that the call runs in."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Header, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from yieldloop.service.http.replies import once
+from yieldloop.service.keys.actions import authenticate
+from yieldloop.service.keys.tables import Key, KeyRole
+from yieldloop.service.lab import Lab
+from yieldloop.service.refusals import Forbidden, Unauthenticated
+
+T = TypeVar("T")
+
+ADMINS: tuple[KeyRole, ...] = ("admin",)
+CHEMISTS: tuple[KeyRole, ...] = ("admin", "chemist")
+RUNNERS: tuple[KeyRole, ...] = ("admin", "chemist", "robot")
+READERS: tuple[KeyRole, ...] = ("admin", "chemist", "viewer")
+EVERYONE: tuple[KeyRole, ...] = ("admin", "chemist", "robot", "viewer")
+
+_bearer = HTTPBearer(auto_error=False, scheme_name="API key", description="The server shows its first key at start.")
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+
+
+@dataclass(frozen=True)
+class Call:
+    lab: Lab
+    caller: Key
+
+    def read(self, action: Callable[..., T], *arguments: Any) -> T:
+        with self.lab.store.reading() as session:
+            return action(session, *arguments)
+
+    def write(self, action: Callable[..., T], *arguments: Any) -> T:
+        with self.lab.store.writing() as session:
+            return action(session, *arguments)
+
+
+@dataclass(frozen=True)
+class Post(Call):
+    idempotency_key: str | None
+    content: object  # what was asked, by which a retry is told from a reused key
+
+    def once(self, action: Callable[..., BaseModel], *arguments: Any) -> str:
+        """The action's answer as JSON. A retry gets the first answer, and runs nothing."""
+
+        def answer(session: Session) -> str:
+            return action(session, *arguments).model_dump_json()
+
+        if self.idempotency_key is None:
+            return self.write(answer)
+        fingerprint = hashlib.sha256(json.dumps(self.content, sort_keys=True).encode()).hexdigest()
+        return self.write(once, self.caller.id, self.idempotency_key, fingerprint, answer)
+
+    def answer(self, action: Callable[..., BaseModel], *arguments: Any, status: int = 201) -> Response:
+        return Response(self.once(action, *arguments), status, media_type="application/json")
+
+
+def called_by(roles: tuple[KeyRole, ...]) -> Any:
+    """A route's `Call`, for a key of one of these roles."""
+
+    def call(request: Request, bearer: Bearer) -> Call:
+        if bearer is None:
+            raise Unauthenticated("Send your API key in the header `Authorization: Bearer KEY`.")
+        lab: Lab = request.app.state.lab
+        with lab.store.reading() as session:
+            caller = authenticate(session, bearer.credentials)
+        if caller.role not in roles:
+            raise Forbidden(f"This takes a key of the role {' or '.join(roles)}; yours is {caller.role}.")
+        return Call(lab, caller)
+
+    return Depends(call)
+
+
+def posted_by(roles: tuple[KeyRole, ...]) -> Any:
+    """A route's `Post`, for a key of one of these roles."""
+    description = "Any text of your own, new for each request. A retry with it gets the first answer."
+
+    async def post(
+        request: Request,
+        call: Annotated[Call, called_by(roles)],
+        key: Annotated[str | None, Header(alias="Idempotency-Key", max_length=255, description=description)] = None,
+    ) -> Post:
+        return Post(call.lab, call.caller, key or None, await _content(request) if key else None)
+
+    return Depends(post)
+
+
+async def _content(request: Request) -> object:
+    """The body as parsed, since a retry may space or order its JSON otherwise."""
+    try:
+        return request.url.path, await request.json()
+    except ValueError:  # no body, or one that the route is about to refuse
+        return request.url.path

@@ -1,0 +1,40 @@
+"""Lists, a page at a time, in the order of creation."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import BaseModel
+from sqlalchemy import Select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+Item = TypeVar("Item", bound=BaseModel)
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Paging:
+    limit: int = 100
+    after: int = 0
+
+    def page(
+        self, session: Session, query: Select[Any], order: InstrumentedAttribute[int], view: type[Item]
+    ) -> Page[Item]:
+        """Seeks by `order`, so that the last page costs what the first does."""
+        rows = session.scalars(query.where(order > self.after).order_by(order).limit(self.limit + 1)).all()
+        cursor = str(getattr(rows[-2], order.key)) if len(rows) > self.limit else None
+        return Page(items=[view.model_validate(row) for row in rows[: self.limit]], next=cursor)
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$", description="The page before's `next`.")] = "",
+) -> Paging:
+    return Paging(limit, int(cursor or 0))
+
+
+Paged = Annotated[Paging, Depends(_paging)]

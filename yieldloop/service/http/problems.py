@@ -1,0 +1,94 @@
+"""Every error as an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from starlette.exceptions import HTTPException
+
+from yieldloop.design.base import faults_in
+from yieldloop.errors import CampaignOver, Fault, InvalidInput
+from yieldloop.service.refusals import Refusal
+
+MEDIA_TYPE = "application/problem+json"
+log = logging.getLogger(__name__)
+
+
+class FieldError(BaseModel):
+    field: str
+    detail: str
+
+
+class Problem(BaseModel):
+    """What went wrong. `errors` names every bad field."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldError] = []
+
+
+_CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"description": "Refused, and nothing stored.", "model": Problem, "content": _CONTENT},
+    "5XX": {"description": "Try again with the same Idempotency-Key.", "model": Problem, "content": _CONTENT},
+}
+
+
+def problem(
+    status: int, detail: str, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
+) -> Response:
+    errors = [FieldError(field=_encodable(fault.field), detail=_encodable(fault.message)) for fault in faults]
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=_encodable(detail), errors=errors)
+    return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _encodable(text: str) -> str:
+    """Messages quote the request, and JSON can spell characters that UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _invalid(faults: Sequence[Fault]) -> Response:
+    more = f" And {len(faults) - 5} more: see `errors`." if len(faults) > 5 else ""
+    return problem(422, " ".join(map(str, faults[:5])) + more, faults)
+
+
+def _malformed(error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return problem(400, f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][-1]}.")
+    if isinstance(error.body, bytes):
+        return problem(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
+    return _invalid(faults_in({**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors()))
+
+
+async def answer_error(request: Request, error: Exception) -> Response:
+    match error:
+        case RequestValidationError():
+            return _malformed(error)
+        case InvalidInput():
+            return _invalid(error.faults)
+        case CampaignOver():
+            return problem(409, str(error))
+        case Refusal():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return problem(error.status, str(error), error.faults, challenge)
+        case HTTPException():
+            return problem(error.status_code, error.detail, headers=error.headers)
+        case OperationalError() | PoolTimeout():
+            log.error("The store is unavailable: %s", getattr(error, "orig", error))
+            return problem(503, "The store is unavailable. Send the request again.", headers={"Retry-After": "1"})
+    return problem(500, "Something went wrong on our side. The server's log says what.")
+
+
+def answer_errors(app: FastAPI) -> None:
+    expected = (RequestValidationError, InvalidInput, CampaignOver, Refusal, HTTPException)
+    for kind in (*expected, OperationalError, PoolTimeout, Exception):
+        app.add_exception_handler(kind, answer_error)

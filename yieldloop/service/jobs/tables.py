@@ -1,0 +1,29 @@
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from yieldloop.service.store.tables import Document, Resource, now
+
+JobKind = Literal["suggest"]
+JobStatus = Literal["pending", "ready", "failed"]
+Queue = Literal["suggest", "train"]
+
+QUEUE_OF: dict[JobKind, Queue] = {"suggest": "suggest"}
+
+
+class Job(Resource):
+    __tablename__ = "jobs"
+    noun = "job"
+
+    kind: Mapped[JobKind] = mapped_column(Text)
+    status: Mapped[JobStatus] = mapped_column(Text, default="pending", index=True)
+    request: Mapped[Document | None]
+    outcome: Mapped[Document | None]
+    reason: Mapped[str | None]  # why it failed
+    refused: Mapped[bool] = mapped_column(default=False)  # it failed for the state of things, not by a fault
+    attempts: Mapped[int] = mapped_column(default=0)
+    leased_until: Mapped[datetime | None]
+    rung_at: Mapped[datetime] = mapped_column(default=now)
+    ended_at: Mapped[datetime | None]

@@ -1,0 +1,1 @@
+"""API keys, and the roles that they carry."""

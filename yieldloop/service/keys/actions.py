@@ -1,0 +1,73 @@
+import hashlib
+import hmac
+import secrets
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from yieldloop.service.http.paging import Page, Paging
+from yieldloop.service.keys.schemas import IssuedKey, KeyView, NewKey, SealedKey
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.refusals import Conflict, Unauthenticated
+from yieldloop.service.store.database import insert_if_new
+from yieldloop.service.store.tables import now
+
+CONFIGURED = "YIELDLOOP_ADMIN_KEY"
+_LIVE_ADMIN = (Key.role == "admin") & Key.revoked_at.is_(None)
+
+
+def new_secret() -> str:
+    return f"yl_{secrets.token_hex(20)}"
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _derived_secret(issuer_secret: str, nonce: str) -> str:
+    return f"yl_{hmac.digest(issuer_secret.encode(), nonce.encode(), 'sha256')[:20].hex()}"
+
+
+def authenticate(session: Session, secret: str) -> Key:
+    key = session.scalar(select(Key).where(Key.digest == _digest(secret)))
+    if key is None or key.revoked_at:
+        raise Unauthenticated(f"This API key {'has been revoked' if key else 'is unknown'}. Ask an admin for one.")
+    return key
+
+
+def ensure_admin(session: Session, configured: str | None) -> str | None:
+    """See that an admin can get in. Returns the secret, if one had to be made."""
+    if configured:
+        if insert_if_new(session, Key, name=CONFIGURED, role="admin", digest=_digest(configured)):
+            outdated = _LIVE_ADMIN & (Key.name == CONFIGURED) & (Key.digest != _digest(configured))
+            session.execute(update(Key).where(outdated).values(revoked_at=now()))
+        return None
+    if session.scalar(select(Key.id).where(_LIVE_ADMIN).limit(1)):
+        return None
+    session.add(Key(name="admin", role="admin", digest=_digest(secret := new_secret())))
+    return secret
+
+
+def issue(session: Session, new: NewKey, issuer_secret: str) -> SealedKey:
+    nonce = secrets.token_hex(20)
+    key = Key(name=new.name, role=new.role, digest=_digest(_derived_secret(issuer_secret, nonce)))
+    session.add(key)
+    session.flush()
+    return SealedKey(**dict(KeyView.model_validate(key)), nonce=nonce)
+
+
+def unseal(sealed: SealedKey, issuer_secret: str) -> IssuedKey:
+    return IssuedKey(**sealed.model_dump(exclude={"nonce"}), secret=_derived_secret(issuer_secret, sealed.nonce))
+
+
+def revoke(session: Session, key_id: str) -> KeyView:
+    admins = session.scalars(select(Key.id).where(_LIVE_ADMIN).order_by(Key.serial).with_for_update()).all()
+    if admins == [key_id]:
+        raise Conflict("This is the last admin key. Issue another before you revoke it.")
+    key = Key.find(session, key_id)
+    key.revoked_at = key.revoked_at or now()
+    return KeyView.model_validate(key)
+
+
+def page(session: Session, paging: Paging) -> Page[KeyView]:
+    return paging.page(session, select(Key), Key.serial, KeyView)

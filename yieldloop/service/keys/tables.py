@@ -1,0 +1,19 @@
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from yieldloop.service.store.tables import Resource
+
+KeyRole = Literal["admin", "chemist", "robot", "viewer"]
+
+
+class Key(Resource):
+    __tablename__ = "keys"
+    noun = "key"
+
+    name: Mapped[str]
+    role: Mapped[KeyRole] = mapped_column(Text)
+    digest: Mapped[str] = mapped_column(unique=True)  # the secret itself is stored nowhere
+    revoked_at: Mapped[datetime | None]

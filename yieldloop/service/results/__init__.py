@@ -1,0 +1,1 @@
+"""Results: the log of all that was reported, which is only ever appended to."""

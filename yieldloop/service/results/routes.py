@@ -1,0 +1,65 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Response
+from fastapi.openapi.models import Example
+
+from yieldloop.service.http.calls import READERS, RUNNERS, Call, Post, called_by, posted_by
+from yieldloop.service.http.paging import Page, Paged
+from yieldloop.service.http.schemas import EXAMPLE_CAMPAIGN, CampaignId, Id
+from yieldloop.service.results import actions
+from yieldloop.service.results.schemas import NewResults, Receipts, ResultView
+
+router = APIRouter(prefix="/campaigns/{campaign_id}/results", tags=["Results"])
+
+FIRST = f"{EXAMPLE_CAMPAIGN}.1"
+EXAMPLES = {
+    "tutorial": Example(
+        summary="Made-up yields for the first batch",
+        value={
+            "results": [
+                {"experiment_id": FIRST, "values": {"yield": 53.2}, "references": {"barcode": "V-0001"}},
+                {"experiment_id": f"{EXAMPLE_CAMPAIGN}.2", "values": {"yield": 0}, "notes": "Palladium black."},
+                {"experiment_id": f"{EXAMPLE_CAMPAIGN}.3", "values": {"yield": 71.5}},
+            ]
+        },
+    ),
+    "own idea": Example(
+        summary="Conditions that nobody suggested",
+        value={
+            "results": [
+                {
+                    "conditions": {"ligand": "SPhos", "base": "K3PO4", "solvent": "toluene", "temperature_c": 92},
+                    "values": {"yield": 84},
+                }
+            ]
+        },
+    ),
+    "correction": Example(
+        summary="A correction",
+        value={
+            "results": [
+                {"experiment_id": FIRST, "values": {"yield": 35.2}, "correction": True, "reason": "Digits swapped."}
+            ]
+        },
+    ),
+}
+
+
+@router.post("", status_code=201, response_model=Receipts)
+def post_results(
+    campaign_id: CampaignId,
+    new: Annotated[NewResults, Body(openapi_examples=EXAMPLES)],
+    post: Annotated[Post, posted_by(RUNNERS)],
+) -> Response:
+    """**Step 3.** Results may come late, in part, in any order, or for conditions that nobody suggested. If one is
+    wrong, none is stored.
+    """
+    return post.answer(actions.record, campaign_id, new, post.caller)
+
+
+@router.get("")
+def list_results(
+    campaign_id: CampaignId, paging: Paged, call: Annotated[Call, called_by(READERS)], experiment_id: Id | None = None
+) -> Page[ResultView]:
+    """All that was ever posted, superseded results too: by whom, when and why."""
+    return call.read(actions.page, campaign_id, paging, experiment_id)

@@ -1,0 +1,28 @@
+"""A deployment's settings, each read from the environment as `YIELDLOOP_` and its name."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, SecretStr, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="YIELDLOOP_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    data_dir: Path = Path("yieldloop-data")
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    admin_key: SecretStr | None = None
+    wait_seconds: float = Field(default=5, ge=0, le=60)  # before unfinished work answers 202
+    lease_seconds: float = Field(default=20, gt=0)  # before a silent worker's job goes to another
+
+    @model_validator(mode="after")
+    def _workers_can_reach_the_store(self) -> Self:
+        if self.broker_url and not self.database_url:
+            raise ValueError("YIELDLOOP_BROKER_URL needs YIELDLOOP_DATABASE_URL too, so that workers share the store.")
+        return self
+
+    @property
+    def sweep_seconds(self) -> float:
+        return self.lease_seconds / 4

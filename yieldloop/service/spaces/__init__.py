@@ -1,0 +1,1 @@
+"""Search spaces that are kept for use in many campaigns."""

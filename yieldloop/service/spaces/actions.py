@@ -1,0 +1,28 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop.design.space import SearchSpace
+from yieldloop.service.http.paging import Page, Paging
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.spaces.schemas import NewSpace, SpaceSummary, SpaceView
+from yieldloop.service.spaces.tables import Space
+
+
+def create(session: Session, new: NewSpace, caller: Key) -> SpaceView:
+    space = Space(name=new.name, definition=new.model_dump(mode="json", exclude={"name"}), key_id=caller.id)
+    session.add(space)
+    session.flush()
+    return _view(space, new)
+
+
+def view(session: Session, space_id: str) -> SpaceView:
+    space = Space.find(session, space_id)
+    return _view(space, SearchSpace(**space.definition))
+
+
+def page(session: Session, paging: Paging) -> Page[SpaceSummary]:
+    return paging.page(session, select(Space), Space.serial, SpaceSummary)
+
+
+def _view(space: Space, defined: SearchSpace) -> SpaceView:
+    return SpaceView(**dict(SpaceSummary.model_validate(space)), **space.definition, size=defined.size)

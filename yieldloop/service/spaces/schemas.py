@@ -1,0 +1,24 @@
+from datetime import datetime
+
+from yieldloop.design.base import Name
+from yieldloop.design.factors import Factor, Setting
+from yieldloop.design.rows import Conditions
+from yieldloop.design.space import SearchSpace
+from yieldloop.service.http.schemas import View
+
+
+class NewSpace(SearchSpace):
+    name: Name
+
+
+class SpaceSummary(View):
+    id: str
+    name: str
+    created_at: datetime
+
+
+class SpaceView(SpaceSummary):
+    size: int
+    factors: tuple[Factor, ...]
+    fixed: dict[str, Setting]
+    candidates: list[Conditions] | None

@@ -1,0 +1,1 @@
+"""The database, which is the truth: connections, transactions and what all tables share."""

@@ -1,0 +1,82 @@
+"""Connections and transactions, alike on SQLite and Postgres."""
+
+from contextlib import AbstractContextManager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session, sessionmaker
+
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.tables import Table
+
+# Foreign keys cross resources, so every table has to be known before any is used.
+for _module in Path(__file__).parents[1].glob("*/tables.py"):
+    import_module(f"yieldloop.service.{_module.parent.name}.tables")
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        if settings.database_url:
+            url = make_url(settings.database_url.get_secret_value())
+        else:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            url = URL.create("sqlite", database=str(settings.data_dir.resolve() / "yieldloop.db"))
+        self.writer, self._reader = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgres(url)
+        self._writing = sessionmaker(self.writer, expire_on_commit=False)
+        self._reading = sessionmaker(self._reader)
+
+    def writing(self) -> AbstractContextManager[Session]:
+        """One transaction: committed, durably, if the block ends well, and else rolled back."""
+        return self._writing.begin()
+
+    def reading(self) -> Session:
+        """One consistent view, which never waits for a writer."""
+        return self._reading()
+
+    def close(self) -> None:
+        self.writer.dispose()
+        self._reader.dispose()
+
+
+def insert_if_new(session: Session, table: type[Table], **values: Any) -> bool:
+    """Whether the row went in. If a running transaction has inserted its twin, this waits for that to end."""
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    statement = insert(table).values(values).on_conflict_do_nothing().returning(table.__mapper__.primary_key[0])
+    return session.scalar(statement) is not None
+
+
+def _postgres(url: URL) -> tuple[Engine, Engine]:
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        pool_size=10,
+        max_overflow=10,
+        hide_parameters=True,  # or errors would carry structures into the log
+        connect_args={"connect_timeout": 5},
+    )
+    return engine, engine.execution_options(isolation_level="REPEATABLE READ")
+
+
+def _sqlite(url: URL) -> tuple[Engine, Engine]:
+    # Writers queue for a single connection, which is fairer and quicker than SQLite's sleeping and retrying.
+    return _sqlite_engine(url, "BEGIN IMMEDIATE", connections=1), _sqlite_engine(url, "BEGIN", connections=16)
+
+
+def _sqlite_engine(url: URL, begin: str, connections: int) -> Engine:
+    options = {"timeout": 60, "isolation_level": None}  # the driver is not to begin transactions by itself
+    engine = create_engine(
+        url, pool_size=connections, max_overflow=0, pool_timeout=60, hide_parameters=True, connect_args=options
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+
+    @event.listens_for(engine, "begin")
+    def begin_at_once(connection: Connection) -> None:
+        connection.exec_driver_sql(begin)
+
+    return engine

@@ -1,0 +1,69 @@
+"""What all tables share."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Self
+
+from sqlalchemy import JSON, DateTime, Dialect, MetaData, Text, TypeDecorator, select
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+from yieldloop.service.refusals import NotFound
+
+Document = dict[str, Any]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite forgets the zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Table(DeclarativeBase):
+    # Named constraints can be changed by a later migration, on SQLite too.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    # JSON, not JSONB, which would reorder a user's factors.
+    type_annotation_map: ClassVar = {
+        str: Text,
+        datetime: Moment,
+        Document: JSON(none_as_null=True),
+        list[str]: JSON(none_as_null=True),
+    }
+
+
+class Resource(Table):
+    """A row that users know by its `id`. Its `serial` orders lists."""
+
+    __abstract__ = True
+    noun: ClassVar[str]
+
+    serial: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id, sort_order=-1)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @classmethod
+    def find(cls, session: Session, id: str, *, lock: bool = False) -> Self:
+        """With `lock`, other writers of the row wait for this transaction. On SQLite, all writers do anyway."""
+        query = select(cls).where(cls.id == id)
+        row = session.scalar(query.with_for_update(key_share=True) if lock else query)
+        if row is None:
+            raise NotFound(f"There is no {cls.noun} {id!r}.")
+        return row

@@ -1,0 +1,1 @@
+"""The jobs, and their two runners: embedded in the server, and Celery."""

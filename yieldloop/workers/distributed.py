@@ -1,0 +1,58 @@
+"""Jobs on Celery workers. A message holds only a job's id, so losing or repeating one does no harm."""
+
+import logging
+from functools import cache
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from yieldloop.service.jobs.tables import QUEUE_OF, JobKind
+from yieldloop.service.lab import Lab
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.database import Store
+from yieldloop.workers.running import run_job
+from yieldloop.workers.sweeping import sweep
+
+log = logging.getLogger(__name__)
+
+
+def distributed_lab(settings: Settings, store: Store, celery: Celery) -> Lab:
+    def ring(job_id: str, kind: JobKind) -> None:
+        try:
+            celery.send_task("run_job", [job_id], queue=QUEUE_OF[kind], retry=False)
+        except OperationalError:
+            log.warning("The broker is unavailable; job %s waits for the next sweep.", job_id)
+
+    return Lab(settings, store, ring)
+
+
+def create_celery(settings: Settings) -> Celery:
+    assert settings.broker_url
+    celery = Celery("yieldloop", broker=settings.broker_url.get_secret_value())
+    celery.conf.update(
+        accept_content=["json"],
+        task_ignore_result=True,
+        task_default_queue="suggest",
+        worker_prefetch_multiplier=1,
+        task_acks_late=True,  # with the prefetch of 1, a busy worker then leaves other jobs to idle ones
+        worker_proc_alive_timeout=120,  # a child warms up before it takes jobs
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        # A request does not wait for a broker that is down: its job is safe in the store.
+        broker_transport_options={"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5},
+        beat_schedule={
+            "sweep": {"task": "sweep", "schedule": settings.sweep_seconds, "options": {"expires": settings.lease_seconds}}
+        },
+        beat_scheduler="celery.beat:Scheduler",  # the default keeps a pickle on disk
+    )
+
+    @cache
+    def lab() -> Lab:
+        """Made on first use, in the child: a connection does not survive a fork."""
+        return distributed_lab(settings, Store(settings), celery)
+
+    celery.task(name="run_job", shared=False)(lambda job_id: run_job(lab(), job_id))
+    celery.task(name="sweep", shared=False)(lambda: sweep(lab()))
+    return celery

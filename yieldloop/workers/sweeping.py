@@ -1,0 +1,15 @@
+"""The round that makes a lost message or a killed worker harmless."""
+
+from datetime import timedelta
+
+from yieldloop.service.http import replies
+from yieldloop.service.jobs import actions as jobs
+from yieldloop.service.lab import Lab
+
+
+def sweep(lab: Lab) -> None:
+    with lab.store.writing() as session:
+        overdue = jobs.overdue(session, timedelta(seconds=lab.settings.sweep_seconds))
+        replies.forget_old(session)
+    for job_id, kind in overdue:
+        lab.ring(job_id, kind)

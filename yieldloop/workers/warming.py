@@ -1,0 +1,23 @@
+"""Paying for imports and models at start, so that the first robot does not."""
+
+import gc
+from importlib import import_module
+from typing import get_args
+
+from yieldloop.design.plan import StrategyName
+
+
+def warm_up() -> None:
+    from yieldloop.campaign import Campaign  # loads torch, which an API process with workers never does
+
+    import_module("yieldloop.workers.jobs.suggest")
+    factors = [
+        {"name": "ligand", "kind": "reagent", "levels": ["XPhos", "PPh3"]},
+        {"name": "temperature_c", "kind": "discrete", "values": [60, 80, 100]},
+    ]
+    for strategy in get_args(StrategyName):
+        campaign = Campaign(factors=factors, strategy=strategy, reaction_smiles="Brc1ccccc1.CN>>CNc1ccccc1")
+        for value, experiment in enumerate(campaign.ask(3)):
+            campaign.tell(experiment, value)
+        campaign.ask(1)
+    gc.freeze()  # or every full collection would walk all of torch, in the middle of some request
