@@ -1,0 +1,122 @@
+"""A trained network with its vocabularies: which reagents suit a reaction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from yieldloop.chemistry.molecules import Reaction
+from yieldloop.errors import InvalidInput
+from yieldloop.mpnn import storage
+from yieldloop.mpnn.batching import batch_reactions
+from yieldloop.mpnn.network import WIDTH, Network, best_device
+from yieldloop.mpnn.roles import CONDITION_TYPES, known_form, name_of
+from yieldloop.mpnn.vocabulary import Vocabulary
+
+__all__ = ["CONDITION_TYPES", "MODEL_FILE", "RankedReagent", "Ranker", "ReagentScore"]
+
+MODEL_FILE = "model.safetensors"
+_BATCH_SIZE = 64
+
+
+@dataclass(frozen=True)
+class ReagentScore:
+    probability: float
+    in_vocabulary: bool  # if not, the probability is borrowed from the reagents most like it
+
+
+@dataclass(frozen=True)
+class RankedReagent:
+    name: str  # the catalogue's, or else the SMILES
+    smiles: str  # empty for "none"
+    probability: float
+
+
+@dataclass(frozen=True)
+class _Prediction:
+    embedding: NDArray[np.float32]
+    log_probabilities: dict[str, NDArray[np.float32]]
+
+
+class Ranker:
+    """Does not change once it is in use, so threads may share one."""
+
+    def __init__(self, network: Network, vocabularies: Mapping[str, Vocabulary]) -> None:
+        self.network = network.requires_grad_(False)
+        self.vocabularies = dict(vocabularies)
+        self._predict = lru_cache(maxsize=1024)(self._forward)
+
+    @classmethod
+    def from_weights(cls, weights: Mapping[str, Tensor], vocabularies: Mapping[str, Vocabulary]) -> "Ranker":
+        sizes = {kind: len(vocabulary) for kind, vocabulary in vocabularies.items()}
+        return cls(Network.from_weights(weights, sizes).to(best_device()), vocabularies)
+
+    @staticmethod
+    @cache
+    def shipped() -> "Ranker":
+        """The model that comes with Yieldloop, trained on patents."""
+        return Ranker.from_bytes((files("yieldloop.mpnn") / "shipped" / MODEL_FILE).read_bytes())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Ranker":
+        weights, description = storage.unpack("model", data)
+        if not all(weight.isfinite().all() for weight in weights.values()):
+            raise InvalidInput("this model is damaged: some of its weights are not numbers")
+        try:
+            # Spelt afresh, since another RDKit or a larger catalogue may spell a structure differently.
+            stored = description["vocabularies"]
+            vocabularies = {kind: Vocabulary(map(known_form, known)) for kind, known in stored.items()}
+            return cls.from_weights(weights, vocabularies)
+        except (AttributeError, KeyError, RuntimeError, TypeError) as error:
+            raise InvalidInput("this model is damaged: its weights do not fit its description") from error
+
+    def to_bytes(self) -> bytes:
+        vocabularies = {kind: vocabulary.structures for kind, vocabulary in self.vocabularies.items()}
+        return storage.pack("model", self.network.state_dict(), {"vocabularies": vocabularies})
+
+    def scores(self, reaction: Reaction, condition_type: str, structures: Sequence[str | None]) -> list[ReagentScore]:
+        """How likely each structure is to be the one used. "" is nothing added; None, unknown, scores as average."""
+        vocabulary = self._vocabulary(condition_type)
+        log_probabilities = self._predict(reaction).log_probabilities[condition_type]
+        forms = [known_form(structure) if structure else structure for structure in structures]
+        return [
+            ReagentScore(float(np.exp(vocabulary.mixture(form) @ log_probabilities)), form in vocabulary.slots)
+            for form in forms
+        ]
+
+    def best(self, reaction: Reaction, condition_type: str, count: int) -> list[RankedReagent]:
+        """The likeliest reagents in the vocabulary, "none" among them, best first."""
+        structures = self._vocabulary(condition_type).structures
+        log_probabilities = self._predict(reaction).log_probabilities[condition_type]
+        return [
+            RankedReagent(name_of(structures[slot]), structures[slot], float(np.exp(log_probabilities[slot])))
+            for slot in np.argsort(-log_probabilities, kind="stable")[: max(count, 0)]
+        ]
+
+    def embed(self, reaction: Reaction) -> NDArray[np.float32]:
+        """The last hidden layer, [512]. Reactions that call for like conditions lie close together."""
+        return self._predict(reaction).embedding.copy()
+
+    def embed_all(self, reactions: Sequence[Reaction]) -> Tensor:
+        """[reactions, 512], on the network's device and without the cache."""
+        device = self.network.device
+        chunks = (reactions[start : start + _BATCH_SIZE] for start in range(0, len(reactions), _BATCH_SIZE))
+        embeddings = [self.network.embed(batch_reactions(chunk, device)) for chunk in chunks]
+        return torch.cat(embeddings) if embeddings else torch.zeros(0, WIDTH, device=device)
+
+    def _forward(self, reaction: Reaction) -> _Prediction:
+        embeddings = self.embed_all([reaction])
+        logits: dict[str, Tensor] = self.network(embeddings)
+        return _Prediction(
+            embeddings[0].cpu().numpy(), {kind: row.log_softmax(1)[0].cpu().numpy() for kind, row in logits.items()}
+        )
+
+    def _vocabulary(self, condition_type: str) -> Vocabulary:
+        if condition_type not in self.vocabularies:
+            raise InvalidInput(f"the network ranks {', '.join(self.vocabularies)}, and not {condition_type!r}")
+        return self.vocabularies[condition_type]

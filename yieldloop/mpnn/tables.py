@@ -1,0 +1,106 @@
+"""A reaction file's rows, and which of its columns hold what."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from yieldloop.errors import Faults, InvalidInput
+
+Row = dict[str, str]
+
+_MAX_UNPACKED_BYTES = 2**30
+# Matched against a heading in lower case, without its punctuation, its digits and a closing "smiles" or "name".
+_HEADINGS = {
+    "reaction": r"reaction|rxn",
+    "reactants": r"reactants?|startingmat(erial)?s?|substrates?|educts?",
+    "products": r"products?",
+    "agents": r"agents?|reagents?|additives?",
+    "catalyst": r"(pre)?catalysts?",
+    "ligand": r"ligands?",
+    "base": r"bases?",
+    "solvent": r"solvents?",
+    "yield": r"(product|isolated)?yield(pct|percent|numerical)?",
+    "class": r"(reaction|rxn|rough)?(class|type)",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, list[str]]  # the headings that hold each thing in _HEADINGS
+    text: str
+    delimiter: str
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Each row that is not blank, with its number as a spreadsheet shows it: the headings are row 1."""
+        records = csv.reader(io.StringIO(self.text, newline=""), delimiter=self.delimiter)
+        try:
+            headings = next(records)
+            for number, cells in enumerate(records, start=2):
+                if any(cells):
+                    cells += [""] * (len(headings) - len(cells))
+                    yield number, dict(zip(headings, map(str.strip, cells), strict=False))
+        except csv.Error as error:
+            raise InvalidInput(f"line {records.line_num} is not valid CSV: {error}") from error
+
+
+def read_table(data: bytes) -> Table:
+    text = _decode(_gunzip(data) if data.startswith(b"\x1f\x8b") else data)
+    if not text.strip():
+        raise InvalidInput("the file is empty")
+    first_line = text[:100_000].splitlines()[0]
+    delimiter = max(",\t;", key=first_line.count)
+    headings = next(csv.reader([first_line], delimiter=delimiter), [])
+    columns = {content: _matching(pattern, headings) for content, pattern in _HEADINGS.items()}
+    _check(columns, headings)
+    # Further numbered products are side products.
+    columns["products"] = columns["products"][:1]
+    return Table(columns, text, delimiter)
+
+
+def _gunzip(data: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MAX_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidInput(f"the gzip file is damaged: {error}") from error
+    if len(unpacked) > _MAX_UNPACKED_BYTES:
+        raise InvalidInput("the file unpacks to more than 1 GiB: unpack it first, or leave out unused columns")
+    return unpacked
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Excel's "Unicode text"
+        return data.decode("utf-16", errors="replace")
+    if b"\0" in data[:4096]:
+        raise InvalidInput("this is not a text file: save it as CSV")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def _matching(pattern: str, headings: Sequence[str]) -> list[str]:
+    """Where a file gives both `ligand` and `ligand_smiles`, only the structure is read."""
+    chosen: dict[str, str] = {}
+    for heading in headings:
+        plain = re.sub(r"[^a-z0-9]", "", heading.lower())
+        stem = re.sub(r"(smiles|names?)$", "", plain)
+        is_structure = plain.endswith("smiles")
+        if re.fullmatch(pattern, re.sub(r"\d", "", stem)) and (is_structure or stem not in chosen):
+            chosen[stem] = heading
+    return list(chosen.values())
+
+
+def _check(columns: dict[str, list[str]], headings: Sequence[str]) -> None:
+    faults = Faults()
+    if not columns["reaction"] and not (columns["reactants"] and columns["products"]):
+        faults.add(
+            "no column gives the reaction: add `reaction_smiles`, or `reactants` and `product` "
+            f"(the file has {', '.join(headings[:20])[:400]})"
+        )
+    if not any(columns[content] for content in ("reaction", "agents", "catalyst", "ligand", "base", "solvent")):
+        faults.add("no column gives the reagents: add `agents`, or any of `catalyst`, `ligand`, `base` and `solvent`")
+    faults.raise_any()
