@@ -64,13 +64,14 @@ def by_name(name: str) -> Reagent | None:
 
 
 def by_structure(smiles: str) -> Reagent | None:
-    """The reagent with this structure, however it is drawn. A drawing may leave out double-bond geometry."""
-    return _structures().get(standardise(smiles))
+    """The reagent with this structure, however it is drawn. A row without stereochemistry takes any isomer."""
+    key = standardise(smiles)
+    return _structures().get(key) or _structures().get(standardise(re.sub(r"[@/\\]", "", key)))
 
 
 def nearest(name: str, count: int = 3) -> list[str]:
     """The catalogue names of up to `count` reagents spelt most like `name`, the closest first."""
-    keys = difflib.get_close_matches(_name_key(name[:_LONGEST_NAME]), _names(), n=max(8 * count, 1), cutoff=0.5)
+    keys = difflib.get_close_matches(_name_key(name[:_LONGEST_NAME]), _names(), n=max(8 * count, 1), cutoff=0.6)
     meant = [_AMBIGUOUS[short]] if (short := name.strip().upper()) in _AMBIGUOUS else []
     return list(dict.fromkeys(meant + [_names()[key].name for key in keys]))[:count]
 
@@ -121,7 +122,7 @@ def _name_key(name: str) -> str:
     text = text.replace("(-)", "(minus)").replace("+/-", "rac").replace("±", "rac")
     text = re.sub(r"(tert|sec)(?=[- ]?(bu|am|pent))", lambda prefix: prefix.group()[0], text)
     # A multiplied bracket stays, or (COCl)2 would be CoCl2; so does a slash, or Pd/C would be PDC.
-    return "".join(re.findall(r"[^\W_]|[+/]|\)(?=\d)", text))
+    return "".join(re.findall(r"[^\W_]|[+/*]|\)(?=\d)", text))
 
 
 def _reagent(row: dict[str, str]) -> Reagent:
@@ -151,6 +152,7 @@ def _structures() -> dict[str, Reagent]:
     index: dict[str, Reagent] = {}
     for reagent in reagents():
         if reagent.smiles:
+            # Files often leave out the geometry of a double bond, such as dba's.
             for drawing in {reagent.smiles, re.sub(r"[/\\]", "", reagent.smiles)}:
                 index.setdefault(standardise(drawing), reagent)
     return index

@@ -20,7 +20,10 @@ _FIXED_CHARGE = dict.fromkeys([3, 11, 19, 37, 55], 1) | dict.fromkeys([4, 12, 20
 # Tin, like boron and silicon, is left out: its bonds to carbon are part of a substrate's skeleton.
 _METALS = TRANSITION_METALS | set(_FIXED_CHARGE) | {13, 31, 49, 81, 83}
 
-_RDKIT_LOG = threading.Lock()  # RDKit has one log for all threads
+# Drawing programs mark the corners of an adamantyl group as stereocentres, though the cage allows one shape only.
+_CAGE_CORNER = Chem.MolFromSmarts("[$(*12**3**(*1)**(*2)*3)]")
+
+_RDKIT_LOG = threading.RLock()  # RDKit has one log for all threads
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,9 @@ def standardise(smiles: str) -> str:
     """One SMILES for all the drawings of a reagent: salts as ions, complexes as a metal beside its ligands."""
     molecule = _disconnect_metals(parse(canonical(smiles)))
     _aromatise_ferrocenes(molecule)
-    molecule = _normalise(_reread(molecule))
+    molecule = _normalise(molecule)
+    for atom in _atoms(molecule, _CAGE_CORNER):
+        atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
     return _simplest_formula(_write(_reread(_settle_protons(molecule))))
 
 
@@ -207,15 +212,18 @@ def _is_cyclopentadienyl(ring: list[Chem.Atom]) -> bool:
 
 def _normalise(molecule: Chem.Mol) -> Chem.Mol:
     with _RDKIT_LOG, rdBase.BlockLogs():
-        return _normaliser().normalize(molecule)
+        Chem.AssignRadicals(molecule)  # or a freed carbene would be written as CH2
+        return _normaliser().normalize(_reread(molecule))
 
 
 @lru_cache(maxsize=1)
 def _normaliser() -> rdMolStandardize.Normalizer:
     rules = {
         "oxide": "[S,P;+1:1]-[O-:2]>>[*+0:1]=[O+0:2]",
-        "aromatic carbene": "[#7:1]:[c-;D2:2]:[n+:3]>>[*:1]:[c+0:2]:[n+0:3]",
-        "saturated carbene": "[#7:1]-[C-;D2:2]=[N+:3]>>[*:1]-[C+0:2]-[N+0:3]",
+        "aromatic carbene": "[n:1]1[c-;D2:2][n+:3][c;R1:4][c:5]1>>[N:1]1-[C+0;H0:2]-[N+0:3]-[C:4]=[C:5]-1",
+        "saturated carbene": "[#7:1]-[C-;D2:2]=[N+:3]>>[*:1]-[C+0;H0:2]-[N+0:3]",
+        "uronium": "[O,F,Cl;+;!H1:1]=[C:2]-[NX3+0:3]>>[*+0:1]-[C:2]=[N+:3]",
+        "amidinium": "[N+;R;X3:1]=[C;!R:2]-[NX3+0;!R:3]>>[N+0:1]-[C:2]=[N+:3]",
         "carbon monoxide": "[C+0;D1;H0:1]=[O:2]>>[C-:1]#[O+:2]",
     }
     table = "".join(f"{name}\t{rule}\n" for name, rule in rules.items())
@@ -249,7 +257,7 @@ def _settle_protons(drawn: Chem.Mol) -> Chem.Mol:
     while Chem.GetFormalCharge(molecule) > charge and (acid := _strongest_acid(molecule)):
         _set(acid, -1, acid.GetTotalNumHs() - 1)
     for _ in range(0 if has_metal else charge - Chem.GetFormalCharge(molecule)):
-        molecule = Chem.CombineMols(molecule, Chem.MolFromSmiles("[H+]"))  # as in a phosphine's HBF4 salt
+        molecule = Chem.CombineMols(molecule, parse("[H+]"))  # as in a phosphine's HBF4 salt
     return molecule
 
 
