@@ -18,7 +18,7 @@ from yieldloop.mpnn.tables import Row, Table, read_table
 __all__ = ["CONDITION_TYPES", "NONE", "Example", "Reading", "read_examples", "stable_draw"]
 
 _FAULTS_KEPT = 20
-_NO_VALUE = {"", "-", "na", "n/a", "nan", "nd", "n.d."}
+_BAD_REACTION = "a reaction that cannot be read"
 
 
 @dataclass(frozen=True)
@@ -106,13 +106,13 @@ def _content(source: Path | str | BinaryIO) -> bytes:
 
 class _RowReader:
     def __init__(self, table: Table, unknown_names: Counter[str], uncatalysed_share: float) -> None:
-        self.columns, self.unknown_names, self.uncatalysed_share = table.columns, unknown_names, uncatalysed_share
+        self.table, self.unknown_names, self.uncatalysed_share = table, unknown_names, uncatalysed_share
         self.parse_reaction = cache(parse_reaction)  # a plate repeats one reaction many times
 
     def read(self, row: Row) -> Example | str:
         """The row's example, or why it has none."""
         column, reactants, agents, products = self._reaction_text(row)
-        typed = {kind: self._cells(row, kind) for kind in CONDITION_TYPES if self.columns[kind]}
+        typed = {kind: self._cells(row, kind) for kind in CONDITION_TYPES if self.table.columns[kind]}
         reagents, unknown = assign_roles([agents, *self._cells(row, "agents")], typed)
         self.unknown_names.update(unknown)
         if not reagents:
@@ -123,26 +123,26 @@ class _RowReader:
         try:
             reaction = self.parse_reaction(text)
         except InvalidInput as error:
-            raise _BadCell("a reaction that cannot be read", column, str(error)) from error
+            raise _BadCell(_BAD_REACTION, column, str(error)) from error
         return Example(reaction, reagents, self._yield(row), next(iter(self._cells(row, "class")), None))
 
     def _cells(self, row: Row, content: str) -> list[str]:
-        return [row[column] for column in self.columns[content] if row[column].lower() not in _NO_VALUE]
+        return list(self.table.cells(row, content).values())
 
     def _reaction_text(self, row: Row) -> tuple[str, str, str, str]:
         """The column to blame, then the reactants, agents and products."""
-        if self.columns["reactants"] and self.columns["products"]:
-            column = " or ".join([*self.columns["reactants"], *self.columns["products"]])
-            return column, ".".join(self._cells(row, "reactants")), "", ".".join(self._cells(row, "products"))
-        column = self.columns["reaction"][0]
-        # Not the ">" of a dative bond, nor the CXSMILES that may follow a space.
-        parts = re.split(r"(?<!-)>", row[column].partition(" |")[0])
-        if len(parts) != 3:
-            raise _BadCell("a reaction that cannot be read", column, "write the reaction as reactants>agents>product")
-        return column, parts[0], parts[1], parts[2]
+        for column, text in self.table.cells(row, "reaction").items():
+            # Not at the ">" of a dative bond, and without the CXSMILES that may follow a space.
+            if len(parts := re.split(r"(?<!-)>", text.partition(" |")[0])) == 3:
+                return column, parts[0], parts[1], parts[2]
+        columns = self.table.columns
+        if not (columns["reactants"] and columns["products"]):
+            raise _BadCell(_BAD_REACTION, columns["reaction"][0][0], "write the reaction as reactants>agents>product")
+        column = " or ".join(headings[0] for headings in columns["reactants"] + columns["products"])
+        return column, ".".join(self._cells(row, "reactants")), "", ".".join(self._cells(row, "products"))
 
     def _yield(self, row: Row) -> float | None:
-        column = next((name for name in self.columns["yield"] if row[name].lower() not in _NO_VALUE), None)
+        column = next(iter(self.table.cells(row, "yield")), None)
         if column is None:
             return None
         try:

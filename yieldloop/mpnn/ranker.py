@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from math import exp, log
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -80,21 +82,23 @@ class Ranker:
         return storage.pack("model", self.network.state_dict(), {"vocabularies": vocabularies})
 
     def scores(self, reaction: Reaction, condition_type: str, structures: Sequence[str | None]) -> list[ReagentScore]:
-        """How likely each structure is to be the one used. "" is nothing added; None, unknown, scores as average."""
+        """How likely each structure is to be the one used. The empty structure is nothing added.
+
+        None is a reagent of unknown structure. It gets the geometric mean of the others: it neither wins nor loses.
+        """
         vocabulary = self._vocabulary(condition_type)
         log_probabilities = self._predict(reaction).log_probabilities[condition_type]
-        forms = [known_form(structure) if structure else structure for structure in structures]
-        return [
-            ReagentScore(float(np.exp(vocabulary.mixture(form) @ log_probabilities)), form in vocabulary.slots)
-            for form in forms
-        ]
+        forms = [None if structure is None else known_form(structure) for structure in structures]
+        logs = {form: vocabulary.mixture(form) @ log_probabilities for form in forms if form is not None}
+        neutral = fmean(logs.values()) if logs else -log(len(vocabulary))
+        return [ReagentScore(exp(neutral if form is None else logs[form]), form in vocabulary.slots) for form in forms]
 
     def best(self, reaction: Reaction, condition_type: str, count: int) -> list[RankedReagent]:
         """The likeliest reagents in the vocabulary, "none" among them, best first."""
         structures = self._vocabulary(condition_type).structures
         log_probabilities = self._predict(reaction).log_probabilities[condition_type]
         return [
-            RankedReagent(name_of(structures[slot]), structures[slot], float(np.exp(log_probabilities[slot])))
+            RankedReagent(name_of(structures[slot]), structures[slot], exp(log_probabilities[slot]))
             for slot in np.argsort(-log_probabilities, kind="stable")[: max(count, 0)]
         ]
 

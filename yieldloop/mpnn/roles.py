@@ -19,7 +19,7 @@ _CATALYTIC_METALS = frozenset({"Pd", "Ni", "Cu", "Co", "Rh", "Ir", "Ru", "Pt", "
 _PHOSPHINE = Chem.MolFromSmarts("[PX3]([#6])([#6])[#6]")
 _WATER = "O"
 _SEPARATOR = re.compile(r"\s*(?:;|\||, |\[SPLIT\])\s*")
-_NOTHING = {"none", "neat", "no"}
+_NOTHING = {"none", "neat"}
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from yieldloop.errors import Faults, InvalidInput
 
 Row = dict[str, str]
+Column = tuple[str, ...]  # headings that say the same, the better first: `ligand_smiles`, then `ligand`
 
 _MAX_UNPACKED_BYTES = 2**30
+_NO_VALUE = {"", "-", "na", "n/a", "nan", "nd", "n.d."}
 # Matched against a heading in lower case, without its punctuation, its digits and a closing "smiles" or "name".
 _HEADINGS = {
     "reaction": r"reaction|rxn",
@@ -30,9 +32,14 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, list[str]]  # the headings that hold each thing in _HEADINGS
+    columns: dict[str, list[Column]]  # for each content in _HEADINGS
     text: str
     delimiter: str
+
+    def cells(self, row: Row, content: str) -> dict[str, str]:
+        """The row's cells that hold this content and are not blank, by heading."""
+        filled = ([one for one in column if row[one].lower() not in _NO_VALUE] for column in self.columns[content])
+        return {headings[0]: row[headings[0]] for headings in filled if headings}
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, with its number as a spreadsheet shows it: the headings are row 1."""
@@ -82,19 +89,18 @@ def _decode(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")
 
 
-def _matching(pattern: str, headings: Sequence[str]) -> list[str]:
-    """Where a file gives both `ligand` and `ligand_smiles`, only the structure is read."""
-    chosen: dict[str, str] = {}
+def _matching(pattern: str, headings: Sequence[str]) -> list[Column]:
+    columns: dict[str, Column] = {}
     for heading in headings:
         plain = re.sub(r"[^a-z0-9]", "", heading.lower())
         stem = re.sub(r"(smiles|names?)$", "", plain)
-        is_structure = plain.endswith("smiles")
-        if re.fullmatch(pattern, re.sub(r"\d", "", stem)) and (is_structure or stem not in chosen):
-            chosen[stem] = heading
-    return list(chosen.values())
+        if re.fullmatch(pattern, re.sub(r"\d", "", stem)):
+            others = columns.get(stem, ())
+            columns[stem] = (heading, *others) if plain.endswith("smiles") else (*others, heading)
+    return list(columns.values())
 
 
-def _check(columns: dict[str, list[str]], headings: Sequence[str]) -> None:
+def _check(columns: dict[str, list[Column]], headings: Sequence[str]) -> None:
     faults = Faults()
     if not columns["reaction"] and not (columns["reactants"] and columns["products"]):
         faults.add(

@@ -24,14 +24,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.structures)
 
-    def _mixture(self, structure: str | None) -> NDArray[np.float64]:
+    def _mixture(self, structure: str) -> NDArray[np.float64]:
         """Weights over the vocabulary, [reagents], that sum to 1: a structure's logit is that mean of theirs."""
         if structure in self.slots:
-            return np.eye(1, len(self), self.slots[structure])[0]
+            return np.eye(1, len(self), self.slots[structure]).ravel()
         reagents = np.array([known != NONE for known in self.structures])
         average = reagents / reagents.sum() if reagents.any() else np.full(len(self), 1 / len(self))
-        if not structure:
-            return average
         similarity = tanimoto([structure], self.structures)[0]
         weights = similarity**_SHARPNESS + _UNRELATED**_SHARPNESS * average
         return np.asarray(weights / weights.sum())
