@@ -116,6 +116,7 @@ def _may_pass(error: BaseException) -> bool:
 def _checked(response: httpx.Response) -> httpx.Response:
     if response.is_success:
         return response
-    is_problem = response.headers.get("Content-Type") == "application/problem+json"
-    problem = response.json() if is_problem else {"detail": response.reason_phrase, "errors": []}
+    if response.headers.get("Content-Type") != "application/problem+json":  # a proxy's answer
+        raise ServiceError(response.status_code, response.reason_phrase)
+    problem = response.json()
     raise ServiceError(response.status_code, problem["detail"], problem["errors"])

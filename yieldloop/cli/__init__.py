@@ -6,7 +6,9 @@ from yieldloop.cli import demo, serving
 from yieldloop.cli.reporting import plain_errors
 
 # A traceback's local variables would show keys and structures.
-app = typer.Typer(help="Tells a chemistry lab which reactions to run next.", no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Tells a chemistry lab which reactions to run next.", no_args_is_help=True, pretty_exceptions_enable=False
+)
 
 for command in (serving.serve, demo.demo, serving.worker, serving.beat, serving.migrate):
     app.command()(plain_errors(command))

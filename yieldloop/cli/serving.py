@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from celery import Celery
 
 DataDir = Annotated[Path | None, typer.Option(help="Where the SQLite store lives.", show_default="yieldloop-data")]
+Pulse = Annotated[Path | None, typer.Option(help="A file to touch every few seconds, for a health check.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 
@@ -45,21 +46,28 @@ def migrate(data_dir: DataDir = None) -> None:
 def worker(
     queues: Annotated[str, typer.Option(help="suggest, train, or both with a comma.")] = "suggest,train",
     concurrency: Annotated[int, typer.Option(min=1, help="How many jobs run at once.")] = 2,
+    pulse: Pulse = None,
 ) -> None:
     """Run jobs from Redis."""
-    from celery.signals import worker_process_init
+    from celery.signals import heartbeat_sent, worker_process_init
 
     from yieldloop.workers.warming import warm_up
 
     if not set(queues.split(",")) <= {"suggest", "train"}:
         raise InvalidInput(f"--queues takes suggest, train, or suggest,train; not {queues!r}.")
     worker_process_init.connect(lambda **_: warm_up(), weak=False)  # in each child, as CUDA does not survive a fork
+    if pulse:
+        heartbeat_sent.connect(lambda **_: pulse.touch(), weak=False)
     options = [f"--queues={queues}", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle"]
     _celery().worker_main(["worker", "--loglevel=WARNING", *options])
 
 
-def beat() -> None:
+def beat(pulse: Pulse = None) -> None:
     """Keep the workers' schedule. Run one."""
+    from celery.signals import after_task_publish
+
+    if pulse:
+        after_task_publish.connect(lambda **_: pulse.touch(), weak=False)
     _celery().start(["beat", "--loglevel=WARNING"])
 
 

@@ -1,14 +1,14 @@
 """The ground that every part of a plan stands on: frozen values that are valid once built."""
 
-import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
-from numbers import Real
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from yieldloop.errors import Fault, InvalidInput
@@ -55,6 +55,8 @@ def faults_in(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
     """Pydantic's errors as our own, without the steps that name a union's branch, which are all in <>."""
     faults = []
     for error in errors:
+        if error["type"] == "too_short" and error["input"]:
+            continue  # it counted only the items that were sound
         location = tuple(step for step in error["loc"] if not str(step).startswith("<"))
         cause = error.get("ctx", {}).get("error")
         inner = cause.faults if isinstance(cause, InvalidInput) else [Fault(ADVICE.get(error["type"], error["msg"]))]
@@ -64,9 +66,10 @@ def faults_in(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
 
 def finite(value: object) -> float:
     """The value as a float. Text, `true` and NaN are no measurements."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < math.inf or abs(value) > 1.79e308:
+    number = value.item() if isinstance(value, np.generic) else value
+    if isinstance(number, bool) or not isinstance(number, int | float) or not abs(number) <= sys.float_info.max:
         raise InvalidInput(f"Give a finite number, not {value!r:.60}.")
-    return float(value)
+    return float(number)
 
 
 def unknown(noun: str, given: object, known: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -113,7 +114,7 @@ class SearchSpace(Frozen):
         if self.candidates:
             listed = self.candidates.rows
             return coding.among(rows, listed[coding.among(listed, rows)])  # sorts the few rows, not the many
-        return np.array([f.on_grid(codes) for f, codes in zip(self.factors, rows.T, strict=True)]).all(axis=0)
+        return reduce(np.logical_and, (f.on_grid(codes) for f, codes in zip(self.factors, rows.T, strict=True)))
 
     def check_conditions(self, conditions: object) -> Conditions:
         """A result's conditions in their standard form. They may repeat the fixed ones."""

@@ -34,7 +34,6 @@ def create_app(lab: Lab) -> FastAPI:
         version=version("yieldloop"),
         description=DESCRIPTION,
         redoc_url=None,
-        max_body_size=limits.MAX_BODY,
         generate_unique_id_function=lambda route: route.name,
         # Without a null validator, Swagger UI sends the API's address to swagger.io.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},

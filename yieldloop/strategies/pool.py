@@ -55,9 +55,9 @@ def _evolve(snapshot: Snapshot, rows: Rows, promise: Promise, rng: np.random.Gen
     best_measured = _most_promising(snapshot.measured_rows, snapshot.merits, PARENTS // 8)
     for _ in range(GENERATIONS):
         parents = np.vstack([best_measured, _most_promising(rows, promises, PARENTS)])
-        mothers, fathers = rng.choice(parents, (2, OFFSPRING))
+        mothers, fathers = (parents[rng.integers(len(parents), size=OFFSPRING)] for _ in range(2))
         draws = rng.random(mothers.shape)
-        children = np.where(draws > 0.7, fathers, mothers)
+        children: Rows = np.where(draws > 0.7, fathers, mothers)
         children = np.where(draws < 1 / (len(factors) + 1), latin_hypercube(factors, OFFSPRING, rng), children)
         children = _untried(snapshot, children[~among(children, rows)])
         rows, promises = np.vstack([rows, children]), np.concatenate([promises, promise(children)])

@@ -43,7 +43,11 @@ def create_celery(settings: Settings) -> Celery:
         # A request does not wait for a broker that is down: its job is safe in the store.
         broker_transport_options={"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5},
         beat_schedule={
-            "sweep": {"task": "sweep", "schedule": settings.sweep_seconds, "options": {"expires": settings.lease_seconds}}
+            "sweep": {
+                "task": "sweep",
+                "schedule": settings.sweep_seconds,
+                "options": {"expires": settings.lease_seconds},
+            }
         },
         beat_scheduler="celery.beat:Scheduler",  # the default keeps a pickle on disk
     )
@@ -53,6 +57,12 @@ def create_celery(settings: Settings) -> Celery:
         """Made on first use, in the child: a connection does not survive a fork."""
         return distributed_lab(settings, Store(settings), celery)
 
-    celery.task(name="run_job", shared=False)(lambda job_id: run_job(lab(), job_id))
-    celery.task(name="sweep", shared=False)(lambda: sweep(lab()))
+    def run_one(job_id: str) -> None:
+        run_job(lab(), job_id)
+
+    def sweep_once() -> None:
+        sweep(lab())
+
+    celery.task(run_one, name="run_job", shared=False)
+    celery.task(sweep_once, name="sweep", shared=False)
     return celery

@@ -22,6 +22,6 @@ def refresh(session: Session, campaign: Campaign) -> None:
     """Call it last in any transaction that changes the campaign's experiments."""
     ranked = select(Experiment).where(Experiment.campaign_id == campaign.id, Experiment.shortfall.is_not(None))
     best = session.scalar(ranked.order_by(Experiment.shortfall, Experiment.number).limit(1))
-    campaign.best = best and {"experiment_id": best.id, "conditions": best.conditions, "values": best.values}
+    campaign.best = {"experiment_id": best.id, "conditions": best.conditions, "values": best.values} if best else None
     state = progress(session, campaign)
     campaign.status, campaign.reason, campaign.updated_at = state.status, state.reason, now()

@@ -1,6 +1,7 @@
 """Refusing an oversized request before any of it is read."""
 
 from starlette.datastructures import Headers
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yieldloop.service.http.problems import problem
@@ -9,10 +10,10 @@ MAX_BODY = 64 * 2**20
 
 
 class RefuseOversized:
-    """FastAPI's own limit stops a body of unstated length; to a stated one it would answer in plain text."""
+    """Starlette's limit stops a body of unstated length; to a stated one it would answer in plain text."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+        self.app = RequestBodyLimitMiddleware(app, MAX_BODY)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         oversized = scope["type"] == "http" and int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY

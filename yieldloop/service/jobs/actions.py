@@ -44,13 +44,17 @@ def finish(session: Session, job: Job) -> Job | None:
 
 
 def fail(session: Session, job: Job, reason: str, *, refused: bool = False) -> None:
-    session.execute(update(Job).where(_held(job)).values(status="failed", reason=reason, refused=refused, ended_at=now()))
+    session.execute(
+        update(Job).where(_held(job)).values(status="failed", reason=reason, refused=refused, ended_at=now())
+    )
 
 
 def overdue(session: Session, patience: timedelta) -> list[tuple[str, JobKind]]:
     """The jobs that nobody works on, though their doorbell rang a while ago. They count as rung again."""
     ringing = update(Job).where(_unclaimed(), Job.rung_at < now() - patience).values(rung_at=now())
-    return [(job_id, kind) for _, job_id, kind in sorted(session.execute(ringing.returning(Job.serial, Job.id, Job.kind)))]
+    return [
+        (job_id, kind) for _, job_id, kind in sorted(session.execute(ringing.returning(Job.serial, Job.id, Job.kind)))
+    ]
 
 
 def has_ended(session: Session, job_id: str) -> bool:

@@ -1,0 +1,88 @@
+# The distributed form. It needs three secrets in .env: see docs/deployment.md.
+name: yieldloop
+
+x-yieldloop: &yieldloop
+  build: { context: ., dockerfile: deploy/Dockerfile }
+  restart: unless-stopped
+  environment: &urls
+    YIELDLOOP_DATABASE_URL: postgresql://yieldloop:${POSTGRES_PASSWORD:?set it in .env}@postgres/yieldloop
+    YIELDLOOP_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis/0
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+x-pulse: &pulse
+  test: [CMD-SHELL, "find /tmp/pulse -mmin -1 | grep -q ."]
+  interval: 30s
+  start_period: 2m
+
+services:
+  api:
+    <<: *yieldloop
+    command: [serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      <<: *urls
+      YIELDLOOP_ADMIN_KEY: ${YIELDLOOP_ADMIN_KEY:?set it in .env}
+    ports: ["127.0.0.1:8000:8000"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 30s
+
+  migrate:
+    <<: *yieldloop
+    command: [migrate]
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  worker:
+    <<: *yieldloop
+    command: [worker, --queues, suggest, --pulse, /tmp/pulse]
+    healthcheck: *pulse
+
+  trainer:
+    <<: *yieldloop
+    command: [worker, --queues, train, --concurrency, "1", --pulse, /tmp/pulse]
+    healthcheck: *pulse
+
+  gpu-worker:
+    <<: *yieldloop
+    profiles: [gpu]
+    command: [worker, --queues, "suggest,train", --pulse, /tmp/pulse]
+    healthcheck: *pulse
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
+
+  beat:
+    <<: *yieldloop
+    command: [beat, --pulse, /tmp/pulse]
+    healthcheck: *pulse
+
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: yieldloop
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, yieldloop]
+      interval: 5s
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: [redis-server, --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    volumes: [redis:/data]
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 5s
+
+volumes:
+  postgres:
+  redis:

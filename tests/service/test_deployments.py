@@ -1,0 +1,115 @@
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import text
+
+from tests.support.calls import SOME, ask, create, items, ok, post, result, settled
+from tests.support.servers import ADMIN_KEY, ROOT, Embedded, clean_environment, wait_until
+from yieldloop.client import Client
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.database import Store
+from yieldloop.service.store.tables import Table
+
+
+def test_the_migrations_build_the_tables_of_the_code(deployment):
+    with closing(Store(Settings(**deployment.settings))) as store, store.writer.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
+
+
+def test_a_store_from_a_newer_release_is_refused():
+    server = Embedded()
+    assert server.run("migrate").returncode == 0
+    with closing(Store(Settings(**server.settings))) as store, store.writing() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    assert "newer Yieldloop" in server.run("serve", "--port", "0").stderr
+    server.__exit__()
+
+
+def test_a_port_in_use_is_named(embedded):
+    refused = embedded.run("serve", "--port", str(embedded.port))
+    assert (refused.returncode, "--port" in refused.stderr, "Traceback" in refused.stderr) == (1, True, False)
+
+
+def test_the_first_key_is_shown_once_and_results_outlive_a_kill():
+    with Embedded(admin_key=None, wait_seconds=0) as server:
+        api = server.http(re.search(r"yl_\w+", server.log("api")).group())
+        campaign = create(api)
+        ok(post(api, campaign, result(SOME, 42)))
+        accepted = api.post(f"{campaign}/batches", json={"size": 5})
+        server.stop("api")
+        server.start("api")
+        assert len(settled(api, accepted)["experiments"]) == 5
+        assert items(api, f"{campaign}/experiments")[0]["values"] == {"yield": 42}
+        assert len(re.findall(r"yl_\w+", server.log("api"))) == 1
+        assert server.stop("api", signal.SIGTERM) in (0, -signal.SIGTERM)
+
+
+def test_the_distributed_api_never_loads_torch(distributed):
+    api = distributed.http()
+    assert len(ask(api, create(api), 2)) == 2
+    maps = Path(f"/proc/{distributed.processes['api'].pid}/maps")
+    if not maps.exists():
+        pytest.skip("needs Linux's /proc")
+    assert "libtorch" not in maps.read_text()
+
+
+def test_while_redis_is_down_results_are_taken_and_batches_wait(distributed):
+    api = distributed.http()
+    campaign = create(api)
+    distributed.stop("redis")
+    try:
+        ok(post(api, campaign, result(SOME, 42)))
+        accepted = api.post(f"{campaign}/batches", json={"size": 2})
+        assert ok(accepted, 202)["status"] == "pending"
+    finally:
+        distributed.start("redis")
+    assert len(settled(api, accepted)["experiments"]) == 2
+
+
+def test_the_client_waits_out_a_restart_and_a_missing_worker(distributed):
+    campaign = create(distributed.http()).rpartition("/")[2]
+    distributed.stop("worker")
+    distributed.stop("api")
+    with Client(distributed.url, ADMIN_KEY) as client, ThreadPoolExecutor() as background:
+        asked = background.submit(client.ask, campaign, 3)
+        distributed.start("api")
+        batches = wait_until(lambda: items(distributed.http(), f"/v1/campaigns/{campaign}/batches"))
+        with pytest.raises(TimeoutError):
+            asked.result(timeout=5.5)  # past the server's own wait
+        distributed.start("worker")
+        assert [each["id"] for each in asked.result()] == [each["id"] for each in client.outstanding(campaign)]
+    assert len(batches) == 1
+
+
+def test_the_example_robot_resumes_and_finishes(deployment, api):
+    key = ok(api.post("/v1/keys", json={"name": "robot", "role": "robot"}))["secret"]
+    campaign = create(api, budget=12)
+    ask(deployment.http(key), campaign, 3)  # and then it crashed
+    command = [sys.executable, ROOT / "examples/robot.py", campaign.rpartition("/")[2], "--url", deployment.url]
+    subprocess.run(command, env=clean_environment() | {"YIELDLOOP_KEY": key}, check=True, capture_output=True)
+    assert ok(api.get(campaign)).items() >= {"status": "done", "measured": 12, "running": 0}.items()
+
+
+def test_the_compose_file_is_valid_and_has_no_default_secret():
+    if not shutil.which("docker-compose"):
+        pytest.skip("needs docker-compose on the PATH")
+    command = ["docker-compose", "--env-file", "/dev/null", "--profile", "gpu", "config"]
+    secrets = dict.fromkeys(["POSTGRES_PASSWORD", "REDIS_PASSWORD", "YIELDLOOP_ADMIN_KEY"], "secret")
+
+    def config(secrets):
+        return subprocess.run(command, cwd=ROOT, env=clean_environment() | secrets, capture_output=True, text=True)
+
+    services = yaml.safe_load(config(secrets).stdout)["services"]
+    assert {name for name, service in services.items() if "healthcheck" not in service} == {"migrate"}
+    for name in secrets:
+        assert name in config(secrets | {name: ""}).stderr

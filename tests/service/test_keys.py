@@ -1,0 +1,76 @@
+import re
+from contextlib import closing
+
+from sqlalchemy import select
+
+from tests.support.calls import ask, create, items, ok, post, result
+from tests.support.servers import ADMIN_KEY
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.database import Store
+from yieldloop.service.store.tables import Table
+
+ROBOT_MAY = {
+    "ask_for_a_batch",
+    "list_batches",
+    "get_batch",
+    "post_results",
+    "list_experiments",
+    "annotate_experiment",
+}
+ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key"}
+POSTS_THAT_READ = set()
+
+
+def test_every_route_admits_just_its_roles(api, api_as, deployment):
+    clients = {role: api_as(role) for role in ("admin", "chemist", "robot", "viewer")}
+    paths = {path: routes for path, routes in ok(api.get("/openapi.json"))["paths"].items() if path.startswith("/v1")}
+    for path, routes in paths.items():
+        for method, route in routes.items():
+            url, name = re.sub(r"\{\w+\}", "nothing", path), route["operationId"]
+            reads = method == "get" or name in POSTS_THAT_READ
+            may = {
+                "admin": True,
+                "chemist": name not in ADMIN_ONLY,
+                "robot": name in ROBOT_MAY,
+                "viewer": reads and name not in ADMIN_ONLY,
+            }
+            assert {role: client.request(method, url).status_code != 403 for role, client in clients.items()} == may, (
+                name
+            )
+            assert [deployment.http(key).request(method, url).status_code for key in (None, "wrong")] == [401, 401]
+
+
+def test_a_revoked_key_stops_working(api, deployment):
+    key = ok(api.post("/v1/keys", json={"name": "guest", "role": "viewer"}), 201)
+    ok(deployment.http(key["secret"]).get("/v1/campaigns"))
+    assert ok(api.delete(f"/v1/keys/{key['id']}"))["revoked_at"]
+    assert "revoked" in ok(deployment.http(key["secret"]).get("/v1/campaigns"), 401)["detail"]
+
+
+def test_the_last_admin_key_cannot_be_revoked(api):
+    first, *others = [key for key in items(api, "/v1/keys") if key["role"] == "admin"]
+    for key in others:
+        ok(api.delete(f"/v1/keys/{key['id']}"))
+    ok(api.delete(f"/v1/keys/{first['id']}"), 409)
+
+
+def test_a_retry_gets_the_same_secret_though_none_is_stored(api, deployment):
+    first, again = (
+        ok(api.post("/v1/keys", json={"name": "r", "role": "robot"}, headers={"Idempotency-Key": "new key"}))
+        for _ in range(2)
+    )
+    assert first == again
+    with closing(Store(Settings(**deployment.settings))) as store, store.reading() as session:
+        stored = str([session.execute(select(table)).all() for table in Table.metadata.sorted_tables])
+    assert first["id"] in stored
+    assert first["secret"] not in stored
+    assert ADMIN_KEY not in stored
+
+
+def test_a_robot_finds_its_own_outstanding_work(api, api_as):
+    campaign, robot = create(api), api_as("robot")
+    ask(api_as("robot"), campaign, 2)
+    done, owed = ask(robot, campaign, 2)
+    ok(post(robot, campaign, result(done, 5)))
+    assert [each["id"] for each in items(robot, f"{campaign}/experiments", status="running")] == [owed["id"]]
+    assert (len(items(robot, f"{campaign}/batches")), len(items(api, f"{campaign}/batches"))) == (1, 2)

@@ -1,0 +1,64 @@
+"""Short ways to say what most service tests say."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+from tests.support.servers import wait_until
+
+FACTORS = [
+    {"name": "ligand", "kind": "reagent", "levels": ["XPhos", "SPhos", "PPh3", "dppf"]},
+    {"name": "base", "kind": "reagent", "levels": ["K3PO4", "KOtBu", "Et3N"]},
+    {"name": "temperature_c", "kind": "discrete", "values": [60, 80, 100, 120]},
+]
+SOME = {"ligand": "XPhos", "base": "K3PO4", "temperature_c": 80}
+
+
+def ok(response, status=None):
+    assert response.status_code == status if status else response.is_success, response.text
+    return response.json()
+
+
+def bad_fields(response, status=422):
+    assert response.headers["Content-Type"] == "application/problem+json"
+    return {error["field"]: error["detail"] for error in ok(response, status)["errors"]}
+
+
+def settled(api, response):
+    """The resource that a POST made, once it is no longer pending."""
+    if response.status_code != 202:
+        return ok(response)
+    return wait_until(lambda: (work := ok(api.get(response.headers["Location"])))["status"] != "pending" and work, 240)
+
+
+def create(api, **fields):
+    """A new campaign's path."""
+    body = {"name": "Test", "factors": FACTORS, "practice": True} | fields
+    return "/v1/campaigns/" + ok(api.post("/v1/campaigns", json=body), 201)["id"]
+
+
+def ask(api, campaign, size):
+    return settled(api, api.post(f"{campaign}/batches", json={"size": size}))["experiments"]
+
+
+def post(api, campaign, *results, **options):
+    return api.post(f"{campaign}/results", json={"results": list(results)}, **options)
+
+
+def result(of, value, **more):
+    """Of an experiment, or of bare conditions."""
+    return ({"experiment_id": of["id"]} if "id" in of else {"conditions": of}) | {"values": {"yield": value}} | more
+
+
+def items(api, path, **filters):
+    return ok(api.get(path, params={"limit": 10_000} | filters))["items"]
+
+
+def at_once(count, call):
+    barrier = Barrier(count)
+
+    def together(number):
+        barrier.wait()
+        return call(number)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(together, range(count)))

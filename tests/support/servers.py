@@ -1,0 +1,150 @@
+"""Real deployments on free ports: the `yieldloop` command, Postgres and Redis."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import yaml
+
+ROOT = Path(__file__).parents[2]
+ADMIN_KEY = "admin-key-of-the-tests"
+YIELDLOOP = [sys.executable, "-m", "yieldloop.cli"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("YIELDLOOP_")}
+
+
+def postgres_programs():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+def can_distribute():
+    return bool(postgres_programs() and shutil.which("redis-server"))
+
+
+class Embedded:
+    """`yieldloop serve` on SQLite. Each process can be stopped, killed and started again by its name."""
+
+    def __init__(self, **settings):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="yieldloop-")), free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.settings = {"admin_key": ADMIN_KEY, "data_dir": self.folder / "data", "lease_seconds": 4} | settings
+        self.commands = {"api": [*YIELDLOOP, "serve", "--port", str(self.port)]}
+        self.ready = {"api": lambda: is_listening(self.port)}
+        self.processes = {}
+
+    def __enter__(self):
+        try:
+            self.start_all()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for name in reversed(list(self.processes)):
+            self.stop(name, signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
+        shutil.rmtree(self.folder)
+
+    @property
+    def environment(self):
+        ours = {f"YIELDLOOP_{name.upper()}": str(value) for name, value in self.settings.items() if value is not None}
+        return clean_environment() | ours
+
+    def start_all(self):
+        self.start("api")
+
+    def start(self, *names):
+        for name in names:
+            with (self.folder / f"{name}.log").open("a") as log:
+                options = {"stdout": log, "stderr": log, "cwd": self.folder, "start_new_session": True}
+                self.processes[name] = subprocess.Popen(
+                    self.commands[name], env=self.environment, user=self.user_of(name), **options
+                )
+        for name in names:
+            wait_until(lambda name=name: self.processes[name].poll() is not None or self.ready[name]())
+            assert self.processes[name].poll() is None, self.log(name)
+
+    def stop(self, name, how=signal.SIGKILL):
+        process = self.processes.pop(name)
+        if process.poll() is None:
+            os.killpg(process.pid, how)
+        return process.wait()
+
+    def run(self, *arguments):
+        return subprocess.run([*YIELDLOOP, *arguments], env=self.environment, capture_output=True, text=True)
+
+    def user_of(self, name):
+        return "postgres" if name == "postgres" and os.geteuid() == 0 else None
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
+
+    def http(self, key=ADMIN_KEY):
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=120)
+
+
+class Distributed(Embedded):
+    """The services of docker-compose.yml, each run natively by the command that the file gives it."""
+
+    def __init__(self, **settings):
+        postgres, redis = free_port(), free_port()
+        database_url = f"postgresql://yieldloop@127.0.0.1:{postgres}/postgres"
+        super().__init__(database_url=database_url, broker_url=f"redis://:secret@127.0.0.1:{redis}/0", **settings)
+        self.services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+        programs, cluster = postgres_programs(), self.folder / "postgres"
+        self.commands = {
+            "postgres": [programs / "postgres", "-D", cluster, "-p", str(postgres), "-h", "127.0.0.1", "-k", ""],
+            "redis": [*self.services["redis"]["command"][:-1], "secret", "--bind", "127.0.0.1", "--port", str(redis)],
+            **{name: [*YIELDLOOP, *self.arguments(name)] for name in ("api", "worker", "trainer", "beat")},
+        }
+        is_ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(postgres)]
+        self.ready |= {
+            "postgres": lambda: subprocess.call(is_ready) == 0,
+            "redis": lambda: is_listening(redis),
+            **{name: (self.folder / f"{name}.pulse").exists for name in ("worker", "trainer", "beat")},
+        }
+
+    def arguments(self, service):
+        local = {"0.0.0.0": "127.0.0.1", "8000": str(self.port), "/tmp/pulse": str(self.folder / f"{service}.pulse")}
+        return [local.get(word, word) for word in self.services[service]["command"]]
+
+    def start_all(self):
+        cluster, user = self.folder / "postgres", self.user_of("postgres")
+        self.folder.chmod(0o755)
+        cluster.mkdir()
+        if user:
+            shutil.chown(cluster, user)
+        initdb = [postgres_programs() / "initdb", "-D", cluster, "-U", "yieldloop", "-A", "trust", "-E", "UTF8", "-N"]
+        subprocess.run(initdb, user=user, cwd=cluster, check=True, capture_output=True)
+        self.start("postgres", "redis")
+        migrated = self.run(*self.arguments("migrate"))
+        assert migrated.returncode == 0, migrated.stderr
+        self.start("api", "worker", "trainer", "beat")
