@@ -6,6 +6,7 @@ from typing import Any
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions
 from yieldloop.errors import Faults
+from yieldloop.knowledge import Knowledge
 from yieldloop.progress import Status
 from yieldloop.snapshot import Batch, Experiment, Result, Snapshot
 from yieldloop.strategies.suggest import suggest
@@ -14,8 +15,9 @@ from yieldloop.strategies.suggest import suggest
 class Campaign:
     """Ask for experiments, run them, tell their results. Takes a `Plan`, or a plan's fields."""
 
-    def __init__(self, plan: Plan | None = None, /, **fields: Any) -> None:
+    def __init__(self, plan: Plan | None = None, /, *, knowledge: Knowledge | None = None, **fields: Any) -> None:
         self.plan = plan if plan and not fields else Plan(**(dict(plan or {}) | fields))
+        self.knowledge = knowledge or Knowledge()
         self.batches: list[Batch] = []
         self.results: list[Result] = []
         self.running: list[Conditions] = []
@@ -34,7 +36,7 @@ class Campaign:
 
     def ask(self, size: int = 1) -> list[Experiment]:
         """The next experiments, the most promising first. Raises `CampaignOver` if there can be none."""
-        batch = suggest(self.snapshot, size, self.plan.seed)
+        batch = suggest(self.snapshot, size, self.plan.seed, self.knowledge)
         self.batches.append(batch)
         self.running += [dict(experiment.conditions) for experiment in batch.experiments]
         return batch.experiments

@@ -48,6 +48,11 @@ class Snapshot:
         return np.array([self.plan.merit(result.values) for result in self.results])
 
     @property
+    def has_contrast(self) -> bool:
+        """Whether any result is better than another, which is the least that a model needs."""
+        return len(self.results) > 1 and bool(self.merits.min() < self.merits.max())
+
+    @property
     def best(self) -> Result | None:
         return self.results[int(self.merits.argmax())] if self.results else None
 

@@ -1,6 +1,7 @@
 from contextlib import closing
 
 from tests.support.calls import ask, at_once, create, items, ok, post, result, settled
+from yieldloop.knowledge import Knowledge
 from yieldloop.service.batches.basis import snapshot_at
 from yieldloop.service.batches.schemas import Basis
 from yieldloop.service.settings import Settings
@@ -33,7 +34,7 @@ def test_a_batch_can_be_computed_again_from_its_basis(api, deployment):
     ok(post(api, campaign, result(first[5], 99), result(first[0], 77, correction=True)))
     with closing(Store(Settings(**deployment.settings))) as store, store.reading() as session:
         snapshot = snapshot_at(session, batch["campaign_id"], Basis(**batch["basis"]))
-    again = suggest(snapshot, batch["size"], batch["basis"]["seed"]).experiments
+    again = suggest(snapshot, batch["size"], batch["basis"]["seed"], Knowledge()).experiments
     assert [each.conditions for each in again] == [each["conditions"] for each in batch["experiments"]]
     assert [vars(each.predicted["yield"]) for each in again] == [e["predicted"]["yield"] for e in batch["experiments"]]
 

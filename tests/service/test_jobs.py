@@ -44,13 +44,13 @@ def test_a_job_that_keeps_killing_workers_fails(lab):
     for _ in range(MAX_ATTEMPTS):
         act(lab, jobs.claim, job_id, LAPSED)
     assert act(lab, jobs.overdue, LAPSED) == [(job_id, "suggest")]
-    run_job(lab, job_id)
+    run_job(lab.store, lab.settings, job_id)
     assert "worker stopped" in act(lab, Job.find, job_id).reason
 
 
 def test_a_job_that_raises_fails_with_a_reason(lab):
     job_id = act(lab, jobs.enqueue, "suggest").id  # with no batch to fill
-    run_job(lab, job_id)
+    run_job(lab.store, lab.settings, job_id)
     job = act(lab, Job.find, job_id)
     assert (job.status, job.refused) == ("failed", False)
     assert "NotFound" in job.reason

@@ -17,8 +17,8 @@ ROBOT_MAY = {
     "list_experiments",
     "annotate_experiment",
 }
-ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key"}
-POSTS_THAT_READ = set()
+ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key", "retrain", "promote_model"}
+POSTS_THAT_READ = {"rank_conditions"}
 
 
 def test_every_route_admits_just_its_roles(api, api_as, deployment):

@@ -2,7 +2,7 @@
 
 import typer
 
-from yieldloop.cli import demo, serving
+from yieldloop.cli import demo, models, rank, serving, train
 from yieldloop.cli.reporting import plain_errors
 
 # A traceback's local variables would show keys and structures.
@@ -10,5 +10,15 @@ app = typer.Typer(
     help="Tells a chemistry lab which reactions to run next.", no_args_is_help=True, pretty_exceptions_enable=False
 )
 
-for command in (serving.serve, demo.demo, serving.worker, serving.beat, serving.migrate):
+for command in (
+    serving.serve,
+    demo.demo,
+    rank.rank,
+    train.train,
+    models.retrain,
+    models.promote,
+    serving.worker,
+    serving.beat,
+    serving.migrate,
+):
     app.command()(plain_errors(command))

@@ -44,18 +44,22 @@ def migrate(data_dir: DataDir = None) -> None:
 
 
 def worker(
-    queues: Annotated[str, typer.Option(help="suggest, train, or both with a comma.")] = "suggest,train",
+    queues: Annotated[
+        str, typer.Option(help="suggest, train, or both with a comma; then training can hold up batches.")
+    ] = "suggest,train",
     concurrency: Annotated[int, typer.Option(min=1, help="How many jobs run at once.")] = 2,
     pulse: Pulse = None,
 ) -> None:
     """Run jobs from Redis."""
     from celery.signals import heartbeat_sent, worker_process_init
 
+    from yieldloop.workers.apart import yield_the_processor
     from yieldloop.workers.warming import warm_up
 
     if not set(queues.split(",")) <= {"suggest", "train"}:
         raise InvalidInput(f"--queues takes suggest, train, or suggest,train; not {queues!r}.")
-    worker_process_init.connect(lambda **_: warm_up(), weak=False)  # in each child, as CUDA does not survive a fork
+    prepare = warm_up if "suggest" in queues else yield_the_processor
+    worker_process_init.connect(lambda **_: prepare(), weak=False)  # in each child, as CUDA does not survive a fork
     if pulse:
         heartbeat_sent.connect(lambda **_: pulse.touch(), weak=False)
     options = [f"--queues={queues}", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle"]

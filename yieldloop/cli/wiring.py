@@ -12,6 +12,7 @@ from yieldloop.design.base import as_invalid_input
 from yieldloop.errors import InvalidInput
 from yieldloop.service.app import create_app
 from yieldloop.service.lab import Lab
+from yieldloop.service.models.actions import register_shipped
 from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
 from yieldloop.service.store.schema import migrate
@@ -25,10 +26,14 @@ def read_settings(**options: Any) -> Settings:
         return Settings(**{name: value for name, value in options.items() if value is not None})
 
 
-def open_store(settings: Settings) -> Store:
+def open_store(settings: Settings, *, existing: bool = False) -> Store:
+    if existing and not settings.database_url and not settings.data_dir.is_dir():
+        raise InvalidInput(f"There is no store in {settings.data_dir}. Give the server's --data-dir.")
     try:
         store = Store(settings)
         migrate(store)
+        with store.writing() as session:
+            register_shipped(session)
     except (ArgumentError, DatabaseError) as error:
         raise InvalidInput(f"The store cannot be opened: {getattr(error, 'orig', error)}") from None
     return store

@@ -31,6 +31,11 @@ class Objective(Frozen):
         """Values times this are better when higher."""
         return 1.0 if self.goal == "maximize" else -1.0
 
+    @property
+    def is_yield(self) -> bool:
+        """Whether it behaves as one: a percentage of which more is better."""
+        return self.unit == "%" and self.goal == "maximize"
+
     def check(self, value: object) -> float:
         number, (low, high) = finite(value), PERCENT_RANGE
         if self.unit == "%" and not low <= number <= high:

@@ -1,10 +1,10 @@
 """Everything that decides what a campaign suggests, apart from its results."""
 
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Literal, Self
+from functools import lru_cache
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from yieldloop.chemistry.molecules import Reaction, parse_reaction
 from yieldloop.design.base import Frozen, Number, refuse_repeats, unknown
@@ -12,7 +12,17 @@ from yieldloop.design.objectives import Objective, Values
 from yieldloop.design.space import SearchSpace
 from yieldloop.errors import Faults, InvalidInput
 
-StrategyName = Literal["gp-ucb", "random"]
+StrategyName = Literal["hdo-2022", "gp-ucb", "mpnn", "random-forest", "random"]
+
+_reaction = lru_cache(maxsize=4096)(parse_reaction)
+
+
+def _is_a_reaction(smiles: str) -> str:
+    _reaction(smiles)
+    return smiles
+
+
+ReactionSmiles = Annotated[str, AfterValidator(_is_a_reaction)]
 
 
 class StrategySettings(Frozen):
@@ -20,12 +30,18 @@ class StrategySettings(Frozen):
 
     exploration: Number = Field(default=1.5, ge=0, le=100)
     """UCB's weight: how many standard deviations are added to the predicted mean."""
+    narrowed_share: Number = Field(default=0.5, gt=0, le=1)
+    """`hdo-2022`: the share of the space, by the network's priority, that the search starts in."""
+    handover_trials: Number = Field(default=5, gt=0)
+    """`hdo-2022`: after this many results, they weigh as much as the network."""
+    satisfying_yield: Number = Field(default=50, gt=0, le=100)
+    """`hdo-2022`: while the best yield is under this, the network's weight shrinks in proportion."""
 
 
 class Brief(Frozen):
     """What a campaign is after, and how it searches."""
 
-    reaction_smiles: str | None = None
+    reaction_smiles: Annotated[ReactionSmiles | None, BeforeValidator(lambda smiles: smiles or None)] = None
     """The reaction, as `A.B>>P`."""
     objectives: tuple[Objective, ...] = Field(default=(Objective(),), min_length=1, max_length=1)
     strategy: StrategyName = "gp-ucb"
@@ -35,13 +51,6 @@ class Brief(Frozen):
     budget: int | None = Field(default=None, strict=True, ge=1, le=10**9)
     """The campaign is done once it has this many results."""
     seed: int = Field(default=0, strict=True, ge=0, lt=2**63)
-
-    @field_validator("reaction_smiles")
-    @classmethod
-    def _is_a_reaction(cls, smiles: str | None) -> str | None:
-        if smiles:
-            parse_reaction(smiles)
-        return smiles or None
 
     @field_validator("objectives")
     @classmethod
@@ -58,9 +67,9 @@ class Brief(Frozen):
         faults.raise_any()
         return self
 
-    @cached_property
+    @property
     def reaction(self) -> Reaction | None:
-        return parse_reaction(self.reaction_smiles) if self.reaction_smiles else None
+        return _reaction(self.reaction_smiles) if self.reaction_smiles else None
 
     def check_values(self, values: object) -> Values:
         """A result's values as floats. Raises with every one that is wrong."""

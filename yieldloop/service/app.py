@@ -12,8 +12,11 @@ from yieldloop.service.experiments.routes import router as experiments
 from yieldloop.service.http import limits, problems
 from yieldloop.service.keys.routes import router as keys
 from yieldloop.service.lab import Lab
+from yieldloop.service.models.routes import router as models
+from yieldloop.service.rankings.routes import router as rankings
 from yieldloop.service.results.routes import router as results
 from yieldloop.service.spaces.routes import router as spaces
+from yieldloop.service.trainings.routes import router as trainings
 
 DESCRIPTION = """
 Yieldloop tells a chemistry lab which reactions to run next.
@@ -41,7 +44,7 @@ def create_app(lab: Lab) -> FastAPI:
     app.state.lab = lab
     app.add_middleware(limits.RefuseOversized)
     problems.answer_errors(app)
-    for router in (campaigns, batches, results, experiments, spaces, keys):
+    for router in (campaigns, batches, results, experiments, spaces, rankings, models, trainings, keys):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["Health"])

@@ -16,6 +16,7 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = None
     wait_seconds: float = Field(default=5, ge=0, le=60)  # before unfinished work answers 202
     lease_seconds: float = Field(default=20, gt=0)  # before a silent worker's job goes to another
+    retrain_hours: float = Field(default=24, ge=0)  # between scheduled trainings; 0 for none
 
     @model_validator(mode="after")
     def _workers_can_reach_the_store(self) -> Self:

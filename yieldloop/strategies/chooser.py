@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from yieldloop.design.rows import Rows
+from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Prediction, Snapshot, Vector
 from yieldloop.surrogates.scale import Scale
 
@@ -40,4 +41,4 @@ class Chooser:
         return {}
 
 
-Strategy = Callable[[Snapshot, int, np.random.Generator], Chooser]
+Strategy = Callable[[Snapshot, Knowledge, int, np.random.Generator], Chooser]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
 from yieldloop.strategies.pool import untried_pool
@@ -14,5 +15,5 @@ class Draw(Chooser):
         return np.zeros(len(self.pool))  # the pool's own order is random
 
 
-def chooser(snapshot: Snapshot, size: int, rng: np.random.Generator) -> Chooser:
+def chooser(snapshot: Snapshot, knowledge: Knowledge, size: int, rng: np.random.Generator) -> Chooser:
     return Draw(snapshot, untried_pool(snapshot, size, rng))

@@ -7,16 +7,17 @@ from importlib import import_module
 import numpy as np
 import torch
 
+from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Batch, Experiment, Snapshot
 from yieldloop.strategies.chooser import Chooser, Strategy
 
 
-def suggest(snapshot: Snapshot, size: int, seed: int) -> Batch:
+def suggest(snapshot: Snapshot, size: int, seed: int, knowledge: Knowledge) -> Batch:
     """Up to `size` untried conditions: fewer only where the budget or the space runs out."""
     size = snapshot.progress.allow(size)
     strategy: Strategy = import_module(f"yieldloop.strategies.{snapshot.plan.strategy.replace('-', '_')}").chooser
     with _one_thread():
-        chooser = strategy(snapshot, size, np.random.default_rng([seed, len(snapshot.tried_rows)]))
+        chooser = strategy(snapshot, knowledge, size, np.random.default_rng([seed, len(snapshot.tried_rows)]))
         positions = chooser.in_order(_pick(chooser, size))
     experiments = [
         Experiment(conditions, chooser.predicted(position), chooser.reasons(position))

@@ -23,7 +23,6 @@ class UpperBound(Chooser):
         self.first_sd = self.posterior.sd
         for position in range(len(pool), len(pool) + len(running)):
             self.posterior.count_on(position)
-        self.first_bounds = self.bounds()
 
     def bounds(self) -> Vector:
         return (self.posterior.mean + self.exploration * self.posterior.sd)[: len(self.pool)]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from yieldloop.design.objectives import Objective
-from yieldloop.snapshot import Prediction, Vector
+from yieldloop.snapshot import Prediction, Snapshot, Vector
 
 # What a percentage is taken to be before any result: screens hold more poor wells than good ones.
 PERCENT_MEAN, PERCENT_SD = 30.0, 28.0
@@ -42,6 +42,10 @@ class Scale:
         if self.objective.unit == "%":
             value = min(max(value, 0.0), max(100.0, abs(self.centre)))
         return {self.objective.name: Prediction(_rounded(value), _rounded(self.spread * sd))}
+
+
+def standard_scores(snapshot: Snapshot) -> Vector:
+    return Scale.of(snapshot.plan.objectives[0], snapshot.merits).scores(snapshot.merits)
 
 
 def _rounded(value: float) -> float:

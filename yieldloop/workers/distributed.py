@@ -58,7 +58,7 @@ def create_celery(settings: Settings) -> Celery:
         return distributed_lab(settings, Store(settings), celery)
 
     def run_one(job_id: str) -> None:
-        run_job(lab(), job_id)
+        run_job(lab().store, settings, job_id)
 
     def sweep_once() -> None:
         sweep(lab())

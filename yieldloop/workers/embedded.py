@@ -1,15 +1,17 @@
-"""Jobs on threads of the server's own process."""
+"""Jobs run by the server itself: suggestions on its threads, and training in a child process."""
 
 import logging
+import subprocess
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from yieldloop.service.jobs.tables import JobKind
+from yieldloop.service.jobs.tables import QUEUE_OF, JobKind
 from yieldloop.service.lab import Lab
 from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
+from yieldloop.workers.apart import start_apart
 from yieldloop.workers.running import run_job
 from yieldloop.workers.sweeping import sweep
 from yieldloop.workers.warming import warm_up
@@ -18,13 +20,36 @@ SUGGESTERS = 2  # so that one large batch does not hold up every small one
 log = logging.getLogger(__name__)
 
 
+class _Trainer:
+    """Runs one training at a time. One that is offered meanwhile comes round again with a later sweep."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def offer(self, job_id: str) -> None:
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self._process = start_apart(self._settings, job_id)
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+
+
 @contextmanager
 def embedded_lab(settings: Settings, store: Store) -> Iterator[Lab]:
     """A lab that runs its own jobs until the block ends. Those left waiting are taken up at the next start."""
     suggesters, stopping = ThreadPoolExecutor(SUGGESTERS, "suggest"), threading.Event()
 
-    def ring(job_id: str, kind: JobKind) -> Future[None]:
-        return suggesters.submit(run_job, lab, job_id)
+    trainer = _Trainer(settings)
+
+    def ring(job_id: str, kind: JobKind) -> Future[None] | None:
+        if QUEUE_OF[kind] == "suggest":
+            return suggesters.submit(run_job, store, settings, job_id)
+        trainer.offer(job_id)
+        return None
 
     lab = Lab(settings, store, ring)
     warm_up()
@@ -35,6 +60,7 @@ def embedded_lab(settings: Settings, store: Store) -> Iterator[Lab]:
     finally:
         stopping.set()
         sweeper.join()
+        trainer.stop()
         suggesters.shutdown(cancel_futures=True)
 
 

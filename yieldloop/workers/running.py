@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from yieldloop.errors import CampaignOver, InvalidInput
 from yieldloop.service.jobs import actions as jobs
 from yieldloop.service.jobs.tables import Job
-from yieldloop.service.lab import Lab
+from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
 from yieldloop.service.store.tables import Document
 
@@ -26,15 +26,15 @@ Commit = Callable[[Session], Document | None]
 Compute = Callable[[Store, Job], Commit]
 
 
-def run_job(lab: Lab, job_id: str) -> None:
+def run_job(store: Store, settings: Settings, job_id: str) -> None:
     """Safe to call any number of times for one job, from any number of workers."""
-    lease = timedelta(seconds=lab.settings.lease_seconds)
+    lease = timedelta(seconds=settings.lease_seconds)
     try:
-        with lab.store.writing() as session:
+        with store.writing() as session:
             job = jobs.claim(session, job_id, lease)
         if job:
-            with _renewing(lab.store, job, lease):
-                _attempt(lab.store, job)
+            with _renewing(store, job, lease):
+                _attempt(store, job)
     except (OperationalError, PoolTimeout):
         log.warning("The store is unavailable; job %s will be tried again.", job_id)
 

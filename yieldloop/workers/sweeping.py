@@ -1,14 +1,17 @@
-"""The round that makes a lost message or a killed worker harmless."""
+"""The round that makes a lost message or a killed worker harmless, and that keeps the schedule."""
 
 from datetime import timedelta
 
 from yieldloop.service.http import replies
 from yieldloop.service.jobs import actions as jobs
 from yieldloop.service.lab import Lab
+from yieldloop.service.trainings import actions as trainings
 
 
 def sweep(lab: Lab) -> None:
     with lab.store.writing() as session:
+        if lab.settings.retrain_hours:
+            trainings.keep_schedule(session, lab.settings.retrain_hours)
         overdue = jobs.overdue(session, timedelta(seconds=lab.settings.sweep_seconds))
         replies.forget_old(session)
     for job_id, kind in overdue:

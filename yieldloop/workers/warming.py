@@ -5,12 +5,14 @@ from importlib import import_module
 from typing import get_args
 
 from yieldloop.design.plan import StrategyName
+from yieldloop.service.jobs.tables import QUEUE_OF
 
 
 def warm_up() -> None:
     from yieldloop.campaign import Campaign  # loads torch, which an API process with workers never does
 
-    import_module("yieldloop.workers.jobs.suggest")
+    for kind in (kind for kind, queue in QUEUE_OF.items() if queue == "suggest"):
+        import_module(f"yieldloop.workers.jobs.{kind}")
     factors = [
         {"name": "ligand", "kind": "reagent", "levels": ["XPhos", "PPh3"]},
         {"name": "temperature_c", "kind": "discrete", "values": [60, 80, 100]},

@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("serial", name="pk_jobs"),
         sa.UniqueConstraint("id", name="uq_jobs_id"),
     )
+    op.create_index("ix_jobs_kind_serial", "jobs", ["kind", "serial"])
     op.create_index("ix_jobs_status", "jobs", ["status"])
     op.create_table(
         "keys",
@@ -39,6 +40,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("serial", name="pk_keys"),
         sa.UniqueConstraint("digest", name="uq_keys_digest"),
         sa.UniqueConstraint("id", name="uq_keys_id"),
+    )
+    op.create_table(
+        "models",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=True),
+        sa.Column("base_id", sa.Text(), nullable=True),
+        sa.Column("trained_on", sa.JSON(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("rival_id", sa.Text(), nullable=True),
+        sa.Column("rival_score", sa.Double(), nullable=True),
+        sa.Column("current_of", sa.Text(), nullable=True),
+        sa.Column("promoted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["base_id"], ["models.id"], name="fk_models_base_id"),
+        sa.ForeignKeyConstraint(["rival_id"], ["models.id"], name="fk_models_rival_id"),
+        sa.PrimaryKeyConstraint("serial", name="pk_models"),
+        sa.UniqueConstraint("current_of", name="uq_models_current_of"),
+        sa.UniqueConstraint("id", name="uq_models_id"),
     )
     op.create_table(
         "plans",
@@ -71,6 +93,21 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["plan_id"], ["plans.id"], name="fk_campaigns_plan_id"),
         sa.PrimaryKeyConstraint("serial", name="pk_campaigns"),
         sa.UniqueConstraint("id", name="uq_campaigns_id"),
+    )
+    op.create_table(
+        "reaction_files",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("reactions", sa.Integer(), nullable=False),
+        sa.Column("left_out", sa.JSON(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["keys.id"], name="fk_reaction_files_key_id"),
+        sa.PrimaryKeyConstraint("serial", name="pk_reaction_files"),
+        sa.UniqueConstraint("digest", name="uq_reaction_files_digest"),
+        sa.UniqueConstraint("id", name="uq_reaction_files_id"),
     )
     op.create_table(
         "replies",

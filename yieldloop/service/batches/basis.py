@@ -4,36 +4,36 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from yieldloop import snapshot
-from yieldloop.service.batches.schemas import Basis
+from yieldloop.service.batches.schemas import Basis, Bookmark
 from yieldloop.service.campaigns import plans
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.tables import Experiment
+from yieldloop.service.models.actions import current_ids
 from yieldloop.service.results.tables import Result
 
 
 def present_basis(session: Session, campaign: Campaign) -> Basis:
     return Basis(
-        plan_id=campaign.plan_id,
-        last_experiment=campaign.last_experiment,
-        last_result=campaign.last_result,
+        **dict(Bookmark.model_validate(campaign)),
+        models=current_ids(session),
         seed=plans.load(session, campaign.plan_id).seed,
     )
 
 
-def snapshot_at(session: Session, campaign_id: str, basis: Basis) -> snapshot.Snapshot:
+def snapshot_at(session: Session, campaign_id: str, bookmark: Bookmark) -> snapshot.Snapshot:
     started = session.execute(
         select(Experiment.number, Experiment.conditions)
-        .where(Experiment.campaign_id == campaign_id, Experiment.number <= basis.last_experiment)
+        .where(Experiment.campaign_id == campaign_id, Experiment.number <= bookmark.last_experiment)
         .order_by(Experiment.number)
     ).all()
     posted = session.execute(
         select(Result.experiment_number, Result.values)
-        .where(Result.campaign_id == campaign_id, Result.number <= basis.last_result)
+        .where(Result.campaign_id == campaign_id, Result.number <= bookmark.last_result)
         .order_by(Result.number)
     )
     latest = {number: values for number, values in posted if values}
     return snapshot.Snapshot(
-        plans.load(session, basis.plan_id),
+        plans.load(session, bookmark.plan_id),
         results=[snapshot.Result(conditions, latest[number]) for number, conditions in started if number in latest],
         running=[conditions for number, conditions in started if number not in latest],
     )

@@ -8,6 +8,7 @@ from yieldloop.progress import MAX_BATCH
 from yieldloop.service.experiments.schemas import Suggestion
 from yieldloop.service.http.schemas import View
 from yieldloop.service.jobs.schemas import Work
+from yieldloop.service.models.tables import ModelKind
 
 
 class NewBatch(Frozen):
@@ -15,13 +16,19 @@ class NewBatch(Frozen):
     """A batch is smaller only where the budget or the space runs out."""
 
 
-class Basis(View):
-    """All that a batch was computed from. The same basis gives the same batch."""
+class Bookmark(View):
+    """A campaign at one moment."""
 
     plan_id: str
     last_experiment: int
     last_result: int
+
+
+class Basis(Bookmark):
+    """All that a batch was computed from. The same basis gives the same batch."""
+
     seed: int
+    models: dict[ModelKind, str]
 
 
 class BatchSummary(Work):

@@ -4,6 +4,7 @@ from fastapi.openapi.models import Example
 
 from yieldloop.service.http.schemas import EXAMPLE_CAMPAIGN
 
+REACTION = "COc1ccc(Br)cc1.OB(O)c1ccccc1>>COc1ccc(-c2ccccc2)cc1"
 FACTORS = [
     {"name": "ligand", "kind": "reagent", "levels": ["XPhos", "SPhos", "PPh3", "dppf", "PCy3"]},
     {"name": "base", "kind": "reagent", "levels": ["K3PO4", "K2CO3", "CsF", "KOtBu"]},
@@ -17,7 +18,7 @@ CAMPAIGNS = {
         value={
             "id": EXAMPLE_CAMPAIGN,
             "name": "My first Suzuki coupling",
-            "reaction_smiles": "COc1ccc(Br)cc1.OB(O)c1ccccc1>>COc1ccc(-c2ccccc2)cc1",
+            "reaction_smiles": REACTION,
             "factors": FACTORS,
             "fixed": {"catalyst": "Pd(OAc)2"},
             "target": 95,

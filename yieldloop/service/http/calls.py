@@ -10,6 +10,7 @@ from fastapi import Depends, Header, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
+from starlette.datastructures import UploadFile
 
 from yieldloop.service.http.replies import once
 from yieldloop.service.keys.actions import authenticate
@@ -95,7 +96,16 @@ def posted_by(roles: tuple[KeyRole, ...]) -> Any:
 
 async def _content(request: Request) -> object:
     """The body as parsed, since a retry may space or order its JSON otherwise."""
+    if request.headers.get("Content-Type", "").startswith("multipart/"):
+        parts = (await request.form()).multi_items()
+        return request.url.path, [(name, part if isinstance(part, str) else _digest(part)) for name, part in parts]
     try:
         return request.url.path, await request.json()
-    except ValueError:  # no body, or one that the route is about to refuse
+    except (ValueError, RuntimeError):  # no body, or one that the route is about to refuse
         return request.url.path
+
+
+def _digest(upload: UploadFile) -> str:
+    digest = hashlib.sha256(upload.file.read()).hexdigest()
+    upload.file.seek(0)
+    return digest

@@ -45,7 +45,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 def problem(
     status: int, detail: str, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
 ) -> Response:
-    errors = [FieldError(field=_encodable(fault.field), detail=_encodable(fault.message)) for fault in faults]
+    errors = [FieldError(field=_encodable(fault.field or "body"), detail=_encodable(fault.message)) for fault in faults]
     document = Problem(title=HTTPStatus(status).phrase, status=status, detail=_encodable(detail), errors=errors)
     return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
 
@@ -66,7 +66,7 @@ def _malformed(error: RequestValidationError) -> Response:
         return problem(400, f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][-1]}.")
     if isinstance(error.body, bytes):
         return problem(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
-    return _invalid(faults_in({**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors()))
+    return _invalid(faults_in({**each, "loc": each["loc"][1:]} for each in error.errors()))
 
 
 async def answer_error(request: Request, error: Exception) -> Response:

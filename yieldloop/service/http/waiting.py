@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from fastapi import Response
@@ -36,8 +37,12 @@ async def answer_when_done(
 
 async def _wait(call: Call, job_id: str, kind: JobKind) -> None:
     """Holds no thread and no connection, so waiting robots cannot starve those that bring results."""
+
+    def ring_unless_ended() -> Future[None] | None:
+        return None if call.read(jobs.has_ended, job_id) else call.lab.ring(job_id, kind)
+
     started = time.monotonic()
-    finished = await run_in_threadpool(call.lab.ring, job_id, kind)
+    finished = await run_in_threadpool(ring_unless_ended)
     while (waited := time.monotonic() - started) < call.lab.settings.wait_seconds:
         if finished:
             await asyncio.wait([asyncio.wrap_future(finished)], timeout=call.lab.settings.wait_seconds - waited)

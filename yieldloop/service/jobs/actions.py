@@ -1,12 +1,18 @@
 """A job's life. A claim is the job's count of attempts: once another worker claims it, the first can do nothing."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement, or_, select, update
 from sqlalchemy.orm import Session
 
+from yieldloop.service.jobs.schemas import Work
 from yieldloop.service.jobs.tables import Job, JobKind
+from yieldloop.service.refusals import NotFound
 from yieldloop.service.store.tables import Document, now
+
+W = TypeVar("W", bound=Work)
 
 
 class Overtaken(Exception):
@@ -59,3 +65,15 @@ def overdue(session: Session, patience: timedelta) -> list[tuple[str, JobKind]]:
 
 def has_ended(session: Session, job_id: str) -> bool:
     return session.scalar(select(Job.status).where(Job.id == job_id)) != "pending"
+
+
+def outcome_as(view: type[W], kind: JobKind) -> Callable[[Session, str], W]:
+    """The action that reads a resource which is no more than a job and its outcome."""
+
+    def read(session: Session, job_id: str) -> W:
+        job = Job.find(session, job_id)
+        if job.kind != kind:
+            raise NotFound(f"Job {job_id!r} is of another kind: {job.kind}.")
+        return view.model_validate(job)
+
+    return read

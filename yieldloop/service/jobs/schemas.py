@@ -1,7 +1,9 @@
 from datetime import datetime
 
+from pydantic import model_validator
+
 from yieldloop.service.http.schemas import View
-from yieldloop.service.jobs.tables import JobStatus
+from yieldloop.service.jobs.tables import Job, JobStatus
 
 
 class Accepted(View):
@@ -18,3 +20,11 @@ class Work(View):
     refused: bool
     """It failed for the state of things, such as a spent budget, and not by a fault of the service."""
     created_at: datetime
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_outcome(cls, row: object) -> object:
+        """Read from a job's row, the fields of its outcome are the view's own."""
+        if not isinstance(row, Job):
+            return row
+        return {name: getattr(row, name) for name in Work.model_fields} | (row.outcome or {})

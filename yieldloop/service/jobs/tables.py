@@ -1,20 +1,21 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Text
+from sqlalchemy import Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from yieldloop.service.store.tables import Document, Resource, now
 
-JobKind = Literal["suggest"]
+JobKind = Literal["suggest", "rank", "train"]
 JobStatus = Literal["pending", "ready", "failed"]
 Queue = Literal["suggest", "train"]
 
-QUEUE_OF: dict[JobKind, Queue] = {"suggest": "suggest"}
+QUEUE_OF: dict[JobKind, Queue] = {"suggest": "suggest", "rank": "suggest", "train": "train"}
 
 
 class Job(Resource):
     __tablename__ = "jobs"
+    __table_args__ = (Index(None, "kind", "serial"),)
     noun = "job"
 
     kind: Mapped[JobKind] = mapped_column(Text)

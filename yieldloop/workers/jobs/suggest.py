@@ -9,6 +9,7 @@ from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.jobs.tables import Job
 from yieldloop.service.store.database import Store
 from yieldloop.strategies.suggest import suggest
+from yieldloop.workers import registry
 from yieldloop.workers.running import Commit
 
 
@@ -17,4 +18,5 @@ def compute(store: Store, job: Job) -> Commit:
         batch = Batch.find(session, job.id)
         basis = present_basis(session, Campaign.find(session, batch.campaign_id))
         snapshot = snapshot_at(session, batch.campaign_id, basis)
-    return partial(batches.fill, batch_id=batch.id, basis=basis, suggested=suggest(snapshot, batch.size, basis.seed))
+    suggested = suggest(snapshot, batch.size, basis.seed, registry.knowledge(store, basis.models))
+    return partial(batches.fill, batch_id=batch.id, basis=basis, suggested=suggested)

@@ -1,0 +1,48 @@
+from typing import Any, get_args
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from yieldloop.service.http.paging import Page, Paging
+from yieldloop.service.models.schemas import ModelView
+from yieldloop.service.models.tables import Model, ModelKind
+from yieldloop.service.store.database import insert_if_new
+from yieldloop.service.store.tables import now
+
+
+def register_shipped(session: Session) -> None:
+    for kind in get_args(ModelKind):
+        description = "The model that comes with this release."
+        insert_if_new(session, Model, id=f"shipped-{kind}", kind=kind, description=description, current_of=kind)
+
+
+def current_ids(session: Session) -> dict[ModelKind, str]:
+    return dict(session.execute(select(Model.kind, Model.id).where(Model.current_of.is_not(None))).all())
+
+
+def lock_kind(session: Session, kind: ModelKind) -> None:
+    """Promotions of one kind take turns."""
+    Model.find(session, f"shipped-{kind}", lock=True)
+
+
+def add(session: Session, **fields: Any) -> Model:
+    model = Model(**fields)
+    session.add(model)
+    session.flush()
+    return model
+
+
+def promote(session: Session, model_id: str) -> ModelView:
+    model = Model.find(session, model_id)
+    lock_kind(session, model.kind)
+    session.execute(update(Model).where(Model.current_of == model.kind).values(current_of=None))
+    session.execute(update(Model).where(Model.id == model.id).values(current_of=model.kind, promoted_at=now()))
+    return ModelView.model_validate(model)
+
+
+def view(session: Session, model_id: str) -> ModelView:
+    return ModelView.model_validate(Model.find(session, model_id))
+
+
+def page(session: Session, paging: Paging) -> Page[ModelView]:
+    return paging.page(session, select(Model), Model.serial, ModelView)

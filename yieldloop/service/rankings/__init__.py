@@ -1,0 +1,1 @@
+"""Rankings of conditions for a reaction, without a campaign."""

@@ -1,0 +1,1 @@
+"""Retraining on the lab's own results and on uploaded reactions."""

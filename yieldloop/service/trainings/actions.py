@@ -1,0 +1,67 @@
+import hashlib
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from yieldloop.mpnn.examples import Reading
+from yieldloop.service.campaigns.tables import Campaign
+from yieldloop.service.http.paging import Page, Paging
+from yieldloop.service.jobs import actions as jobs
+from yieldloop.service.jobs.schemas import Accepted
+from yieldloop.service.jobs.tables import Job
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.store.database import insert_if_new
+from yieldloop.service.store.tables import Document, new_id, now
+from yieldloop.service.trainings.schemas import Material, ReactionFileView, TrainingView
+from yieldloop.service.trainings.tables import ReactionFile
+
+view = jobs.outcome_as(TrainingView, "train")
+
+
+def real_campaigns(session: Session) -> Sequence[Campaign]:
+    return session.scalars(select(Campaign).where(~Campaign.practice, Campaign.measured > 0)).all()
+
+
+def material(session: Session) -> Material:
+    results = session.scalar(select(func.sum(Campaign.last_result)).where(~Campaign.practice))
+    return Material(results=results or 0, reaction_files=session.scalar(select(func.count(ReactionFile.id))) or 0)
+
+
+def skipped(session: Session) -> Document | None:
+    """A training's outcome, if there is nothing new to train on."""
+    done = select(Job.outcome).where(Job.kind == "train", Job.status == "ready").order_by(Job.ended_at.desc())
+    last, present = session.scalar(done.limit(1)), material(session).model_dump()
+    is_new = present != last["material"] if last else any(present.values())
+    return None if is_new else {"material": present, "skipped": True}
+
+
+def request(session: Session, job_id: str | None = None) -> Accepted:
+    """Where there is nothing new, the job is born finished, and wakes no worker."""
+    outcome, job_id = skipped(session), job_id or new_id()
+    finished = {"status": "ready", "outcome": outcome, "ended_at": now()} if outcome else {}
+    insert_if_new(session, Job, id=job_id, kind="train", **finished)
+    return Accepted(id=job_id)
+
+
+def keep_schedule(session: Session, hours: float) -> None:
+    """One training in each period. The period is in its id, so two beats or a restart still make one."""
+    job_id = f"scheduled-{int(now().timestamp() // (3600 * hours))}"
+    if not session.scalar(select(Job.id).where(Job.id == job_id)):
+        request(session, job_id)
+
+
+def page(session: Session, paging: Paging) -> Page[TrainingView]:
+    return paging.page(session, select(Job).where(Job.kind == "train"), Job.serial, TrainingView)
+
+
+def keep_file(session: Session, content: bytes, reading: Reading, caller: Key) -> ReactionFileView:
+    digest = hashlib.sha256(content).hexdigest()
+    left_out = [f"{count} rows with {reason}" for reason, count in reading.skipped.items()]
+    fields = {
+        "content": content,
+        "reactions": len(reading.examples),
+        "left_out": [*left_out, *map(str, reading.faults)],
+    }
+    insert_if_new(session, ReactionFile, digest=digest, key_id=caller.id, **fields)
+    return ReactionFileView.model_validate(session.scalar(select(ReactionFile).where(ReactionFile.digest == digest)))

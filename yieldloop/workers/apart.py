@@ -1,0 +1,28 @@
+"""One job in a process of its own, where it can neither slow the server's threads nor bring them down."""
+
+import os
+import subprocess
+import sys
+
+from pydantic import SecretStr
+
+from yieldloop.service.settings import Settings
+from yieldloop.service.store.database import Store
+from yieldloop.workers.running import run_job
+
+
+def start_apart(settings: Settings, job_id: str) -> "subprocess.Popen[bytes]":
+    given = {name: to.get_secret_value() if isinstance(to, SecretStr) else to for name, to in settings}
+    environment = {f"YIELDLOOP_{name.upper()}": "" if to is None else str(to) for name, to in given.items()}
+    return subprocess.Popen([sys.executable, "-P", "-m", __name__, job_id], env=os.environ | environment)
+
+
+def yield_the_processor() -> None:
+    """Training gives way to whatever a robot is waiting for."""
+    if sys.platform != "win32":
+        os.nice(10)
+
+
+if __name__ == "__main__":
+    yield_the_processor()
+    run_job(Store(settings := Settings()), settings, sys.argv[1])

@@ -1,0 +1,82 @@
+"""Retrain on all that the lab has, and promote what proves better. Until the one commit, the registry is untouched."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop.mpnn.examples import read_examples
+from yieldloop.mpnn.ranker import Ranker
+from yieldloop.retraining.ranker import RankerLearner
+from yieldloop.retraining.trial import Learner, Trial, subject
+from yieldloop.service.batches.basis import snapshot_at
+from yieldloop.service.batches.schemas import Bookmark
+from yieldloop.service.jobs.actions import Overtaken
+from yieldloop.service.jobs.tables import Job
+from yieldloop.service.models import actions as models
+from yieldloop.service.models.tables import Model, ModelKind
+from yieldloop.service.store.database import Store
+from yieldloop.service.store.tables import Document
+from yieldloop.service.trainings import actions as trainings
+from yieldloop.service.trainings.tables import ReactionFile
+from yieldloop.snapshot import Snapshot
+from yieldloop.workers import registry
+from yieldloop.workers.registry import Loadable
+from yieldloop.workers.running import Commit
+
+
+@dataclass(frozen=True)
+class Candidate:
+    better: bool
+    fields: dict[str, Any]  # of its row
+
+
+def compute(store: Store, job: Job) -> Commit:
+    with store.reading() as session:
+        if outcome := trainings.skipped(session):
+            return lambda _: outcome
+        material = trainings.material(session)
+        campaigns = [
+            snapshot_at(session, each.id, Bookmark.model_validate(each)) for each in trainings.real_campaigns(session)
+        ]
+        files = session.scalars(select(ReactionFile.content).order_by(ReactionFile.serial)).all()
+    uploaded = [example for content in files for example in read_examples(BytesIO(content)).examples]
+    candidates = [
+        _train(store, "ranker", Ranker, lambda base: RankerLearner(base, uploaded), campaigns),
+    ]
+    return lambda session: {
+        "material": material.model_dump(),
+        "models": [_register(session, candidate) for candidate in candidates if candidate],
+    }
+
+
+def _train(
+    store: Store,
+    kind: ModelKind,
+    model_class: type[Loadable],
+    learner_from: Callable[[Loadable], Learner[Loadable]],
+    campaigns: Sequence[Snapshot],
+) -> Candidate | None:
+    with store.reading() as session:
+        current = Model.find(session, models.current_ids(session)[kind])
+        base_id, seen = current.base_id or current.id, current.trained_on
+    base = registry.load(store, model_class, base_id)
+    learner = learner_from(base)
+    if (model := learner.fit(campaigns)) is base:  # nothing of the lab's is of use to this kind
+        return None
+    verdict = Trial(learner, campaigns).against(registry.load(store, model_class, current.id), seen)
+    lineage = {"kind": kind, "base_id": base_id, "trained_on": sorted({subject(each) for each in campaigns})}
+    scores = {"score": verdict.score, "rival_id": current.id, "rival_score": verdict.current_score}
+    return Candidate(verdict.better, lineage | scores | {"content": model.to_bytes(), "description": verdict.reason})
+
+
+def _register(session: Session, candidate: Candidate) -> Document:
+    kind = candidate.fields["kind"]
+    models.lock_kind(session, kind)
+    if models.current_ids(session)[kind] != candidate.fields["rival_id"]:
+        raise Overtaken
+    model_id = models.add(session, **candidate.fields).id
+    return (models.promote if candidate.better else models.view)(session, model_id).model_dump(mode="json")
