@@ -19,8 +19,8 @@ def model_card(ranker: Ranker, split: Split, skipped: Mapping[str, int], command
         "`yieldloop train` wrote this card.",
         "## Data",
         credits.strip(),
-        f"Split by product into {len(split.train):,} reactions to train on, {len(split.validation):,} to choose "
-        f"settings with, and {len(split.test):,} to test on. The roles of loose agents are model-labelled, by "
+        f"Split by product into {len(split.train):,} reactions to train on, {len(split.validation):,} set aside for "
+        f"tuning, and {len(split.test):,} to test on. The roles of loose agents are model-labelled, by "
         f'matching them against the catalogue. Outputs, each with "none": {sizes}.',
         _table(["Rows left out", "Because they have"], ([f"{count:,}", reason] for reason, count in skipped.items()))
         if skipped
