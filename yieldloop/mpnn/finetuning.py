@@ -44,7 +44,7 @@ def fine_tune(ranker: Ranker, examples: Sequence[Example], seed: int) -> Ranker:
     weights = dict(ranker.network.state_dict())
     vocabularies = {kind: _extended(known, kind, reactions) for kind, known in ranker.vocabularies.items()}
     for kind, lessons in _lessons(reactions, vocabularies, embeddings.device).items():
-        # A new reagent starts where `Ranker.scores` had it, among the known reagents most like it.
+        # A new reagent starts from the weights of the known reagents most like it.
         mixtures = [ranker.vocabularies[kind].mixture(structure) for structure in vocabularies[kind].structures]
         start = torch.as_tensor(np.array(mixtures)).to(embeddings)  # [reagents, reagents known before]
         weight, bias = start @ weights[f"outputs.{kind}.weight"], start @ weights[f"outputs.{kind}.bias"]

@@ -24,6 +24,7 @@ __all__ = ["CONDITION_TYPES", "MODEL_FILE", "RankedReagent", "Ranker", "ReagentS
 
 MODEL_FILE = "model.safetensors"
 _BATCH_SIZE = 64
+_LEAST_LOG = -700.0  # of a probability that a double can hold
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Ranker:
         vocabulary = self._vocabulary(condition_type)
         log_probabilities = self._predict(reaction).log_probabilities[condition_type]
         forms = [None if structure is None else known_form(structure) for structure in structures]
-        logs = {form: vocabulary.mixture(form) @ log_probabilities for form in forms if form is not None}
+        # A mean of probabilities, not of their logs: one never-used neighbour must not sink a close analogue.
+        probabilities = np.exp(log_probabilities.clip(min=_LEAST_LOG), dtype=np.float64)
+        logs = {form: log(vocabulary.mixture(form) @ probabilities) for form in forms if form is not None}
         neutral = fmean(logs.values()) if logs else -log(len(vocabulary))
         return [ReagentScore(exp(neutral if form is None else logs[form]), form in vocabulary.slots) for form in forms]
 

@@ -25,7 +25,7 @@ class Vocabulary:
         return len(self.structures)
 
     def _mixture(self, structure: str) -> NDArray[np.float64]:
-        """Weights over the vocabulary, [reagents], that sum to 1: a structure's logit is that mean of theirs."""
+        """Weights over the vocabulary, [reagents], that sum to 1: the known reagents that stand in for this one."""
         if structure in self.slots:
             return np.eye(1, len(self), self.slots[structure]).ravel()
         reagents = np.array([known != NONE for known in self.structures])

@@ -1,0 +1,49 @@
+"""Compare one encoder shared by the four condition types with the paper's network per type.
+
+    python benchmarks/mpnn_sharing.py $YIELDLOOP_PUBLIC_DATA/corpus/patent_reactions.csv.gz
+
+Each network sees the same reactions equally often, so the four apart take four times as long as the shared one.
+"""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from yieldloop.mpnn.dataset import split_by_product, without_failures
+from yieldloop.mpnn.evaluation import accuracy, evaluate
+from yieldloop.mpnn.examples import CONDITION_TYPES, read_examples
+from yieldloop.mpnn.training import Settings, Training, fast_products
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--uncatalysed-share", type=float, default=0.1)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    split = split_by_product(without_failures(read_examples(options.file, options.uncatalysed_share)).examples)
+    held_out = split.validation + split.test
+    print(f"{len(split.train):,} reactions to train on, {len(held_out):,} held out")
+    featurise = None
+
+    def outcomes(condition_types):
+        nonlocal featurise
+        training = Training(split.train, Settings(epochs=options.epochs, condition_types=condition_types))
+        training.featurise = featurise = featurise or training.featurise  # the graphs are made once for all five
+        with fast_products():
+            list(training.steps())
+        return evaluate(training.ranker(), split.train, held_out)
+
+    shared = outcomes(CONDITION_TYPES)
+    print("| Type | Shared, top-1 / top-3 | Apart | Lead of shared, top-1 | Top-3 |\n|---|---|---|---|---|")
+    for kind in CONDITION_TYPES:
+        together, apart = shared[kind], outcomes((kind,))[kind].network
+        tops = [" / ".join(f"{100 * accuracy(ranks, k):.1f}" for k in (1, 3)) for ranks in (together.network, apart)]
+        leads = [f"{100 * lead:+.1f} ± {100 * error:.1f}" for lead, error in (together.lead(k, apart) for k in (1, 3))]
+        print(f"| {' | '.join([kind, *tops, *leads])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
