@@ -20,6 +20,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
     parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--shared-epochs", type=int, help="four times --epochs compares at equal training time")
     parser.add_argument("--uncatalysed-share", type=float, default=0.1)
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -28,18 +29,18 @@ def main():
     print(f"{len(split.train):,} reactions to train on, {len(held_out):,} held out")
     featurise = None
 
-    def outcomes(condition_types):
+    def outcomes(condition_types, epochs):
         nonlocal featurise
-        training = Training(split.train, Settings(epochs=options.epochs, condition_types=condition_types))
+        training = Training(split.train, Settings(epochs=epochs, condition_types=condition_types))
         training.featurise = featurise = featurise or training.featurise  # the graphs are made once for all five
         with fast_products():
             list(training.steps())
         return evaluate(training.ranker(), split.train, held_out)
 
-    shared = outcomes(CONDITION_TYPES)
+    shared = outcomes(CONDITION_TYPES, options.shared_epochs or options.epochs)
     print("| Type | Shared, top-1 / top-3 | Apart | Lead of shared, top-1 | Top-3 |\n|---|---|---|---|---|")
     for kind in CONDITION_TYPES:
-        together, apart = shared[kind], outcomes((kind,))[kind].network
+        together, apart = shared[kind], outcomes((kind,), options.epochs)[kind].network
         tops = [" / ".join(f"{100 * accuracy(ranks, k):.1f}" for k in (1, 3)) for ranks in (together.network, apart)]
         leads = [f"{100 * lead:+.1f} ± {100 * error:.1f}" for lead, error in (together.lead(k, apart) for k in (1, 3))]
         print(f"| {' | '.join([kind, *tops, *leads])} |", flush=True)
