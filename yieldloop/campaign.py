@@ -1,6 +1,7 @@
 """A campaign in memory, for notebooks and scripts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from yieldloop.design.plan import Plan
@@ -15,9 +16,19 @@ from yieldloop.strategies.suggest import suggest
 class Campaign:
     """Ask for experiments, run them, tell their results. Takes a `Plan`, or a plan's fields."""
 
-    def __init__(self, plan: Plan | None = None, /, *, knowledge: Knowledge | None = None, **fields: Any) -> None:
+    def __init__(
+        self,
+        plan: Plan | None = None,
+        /,
+        *,
+        learn_from: "Iterable[Campaign]" = (),
+        knowledge: Knowledge | None = None,
+        **fields: Any,
+    ) -> None:
         self.plan = plan if plan and not fields else Plan(**(dict(plan or {}) | fields))
         self.knowledge = knowledge or Knowledge()
+        if earlier := {f"campaign {number}": each.snapshot for number, each in enumerate(learn_from, 1)}:
+            self.knowledge = replace(self.knowledge, history=earlier)
         self.batches: list[Batch] = []
         self.results: list[Result] = []
         self.running: list[Conditions] = []

@@ -73,5 +73,5 @@ def test_a_ranking_knows_a_suzuki_coupling_and_marks_what_is_new():
     space = SearchSpace(factors=[{"name": "ligand", "kind": "reagent", "levels": levels}])
     ranking = rank(RankingRequest(reaction_smiles=PLAN["reaction_smiles"], space=space))
     assert "Pd" in ranking.reagents["catalyst"][0].smiles
-    assert [each.conditions["ligand"] for each in ranking.combinations] == ["PPh3", "L7"]
+    assert [each.priority for each in ranking.combinations] == [1, 0]
     assert ranking.outside_vocabulary == {"ligand": ["L7"]}

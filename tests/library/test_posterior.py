@@ -1,12 +1,18 @@
 """Our rank-one algebra against GPyTorch's own posterior."""
 
+import gpytorch
 import numpy as np
 import torch
+from scipy.optimize import approx_fprime
 
 from yieldloop import Plan
 from yieldloop.simulation import PLAN
-from yieldloop.surrogates.matern import as_process, features, fit_model
+from yieldloop.surrogates.axes import axis_of
+from yieldloop.surrogates.features import features
+from yieldloop.surrogates.informed import Belief, Source, fit_informed
+from yieldloop.surrogates.matern import Fitted, fit_model
 from yieldloop.surrogates.posterior import Posterior
+from yieldloop.surrogates.product import Product, device_for
 
 
 def test_the_posterior_and_its_updates_equal_gpytorchs():
@@ -14,8 +20,8 @@ def test_the_posterior_and_its_updates_equal_gpytorchs():
     rows, pool = np.split(rng.permutation(plan.listed())[:230], [30])
     scores = np.sin(rows.sum(axis=1))
     model = fit_model(plan.factors, rows, scores)
-    process = as_process(model, plan.factors, rows, scores)
-    ours, points = Posterior(process, pool, picks=3), features(plan.factors, pool)
+    process = Fitted(model, plan.factors).given(rows, scores)
+    ours, points = Posterior(process, pool, picks=3), torch.from_numpy(features(plan.factors, pool))
     theirs = model.posterior(points)
     np.testing.assert_allclose(ours.mean, theirs.mean[:, 0], atol=1e-6)
     np.testing.assert_allclose(process.mean(pool), ours.mean, atol=1e-6)
@@ -26,3 +32,60 @@ def test_the_posterior_and_its_updates_equal_gpytorchs():
         ours.count_on(position)
     believer = model.condition_on_observations(points[picks], torch.from_numpy(ours.mean[picks])[:, None])
     np.testing.assert_allclose(ours.sd**2, believer.posterior(points).variance[:, 0].detach(), atol=1e-6)
+
+
+class Tabled(gpytorch.kernels.Kernel):
+    """The informed kernel as its formula reads, with no look-ups."""
+
+    def __init__(self, informed):
+        super().__init__()
+        self.informed = informed
+
+    def forward(self, x1, x2, diag=False, **_):
+        own, factors, (these, those) = self.informed.own, len(self.informed.own.axes), (x1.numpy(), x2.numpy())
+        terms = [1 + own.sways[at] * axis.likeness(these[:, at], those[:, at]) for at, axis in enumerate(own.axes)]
+        product = own.variance * (np.prod(terms, axis=0) - 1) / (np.prod(1 + own.sways) - 1)
+        whole = torch.from_numpy(product + these[:, factors:] * self.informed.doubts**2 @ those[:, factors:].T)
+        return whole.diagonal() if diag else whole
+
+
+def gpytorch_posterior(fit, rows, scores, pool):
+    points, at_pool = (torch.from_numpy(fit.kernel.points(each)) for each in (rows, pool))
+    likelihood = gpytorch.likelihoods.GaussianLikelihood().double()
+    likelihood.noise = fit.process.noise
+
+    class Model(gpytorch.models.ExactGP):
+        def forward(self, x):
+            mean = torch.from_numpy(fit.kernel.mean(x.numpy()))
+            return gpytorch.distributions.MultivariateNormal(mean, Tabled(fit.kernel)(x))
+
+    with torch.no_grad():
+        return Model(points, torch.from_numpy(scores), likelihood).eval()(at_pool)
+
+
+def test_the_informed_process_and_its_updates_equal_gpytorchs():
+    plan, rng = Plan(**PLAN), np.random.default_rng(0)
+    rows, pool = np.split(rng.permutation(plan.listed())[:230], [30])
+    scores = np.sin(rows.sum(axis=1))
+    source = Source("any", lambda rows: np.cos(rows[:, :2]), [[Belief(0.5, 1, 0.5), Belief(0.5, 0, 0.2)]] * 2)
+    fit = fit_informed(Product.expected([axis_of(f) for f in plan.factors], device_for(0)), [source], rows, scores)
+    ours, theirs = Posterior(fit.process, pool, picks=2), gpytorch_posterior(fit, rows, scores, pool)
+    np.testing.assert_allclose([ours.mean, fit.process.mean(pool)], [theirs.mean] * 2, atol=1e-6)
+    np.testing.assert_allclose(ours.sd**2, theirs.variance, atol=1e-6)
+    ours.count_on(5)
+    ours.count_on(50)
+    believer = gpytorch_posterior(fit, np.vstack([rows, pool[[5, 50]]]), np.append(scores, [0, 0]), pool)
+    np.testing.assert_allclose(ours.sd**2, believer.variance, atol=1e-6)
+
+
+def test_the_slope_of_the_marginal_likelihood_is_its_derivative():
+    plan, rng = Plan(**PLAN), np.random.default_rng(0)
+    rows = rng.permutation(plan.listed())[:25]
+    own = Product.expected([axis_of(factor) for factor in plan.factors], device_for(0))
+    tables = np.array([axis.likeness(rows[:, at], rows[:, at]) for at, axis in enumerate(own.axes)])
+
+    def misfit(logs):
+        return own._moved(logs)._misfit(tables, np.ones((25, 25)), np.sin(rows.sum(axis=1)))
+
+    logs = rng.normal(0, 0.3, 7)
+    np.testing.assert_allclose(misfit(logs)[1], approx_fprime(logs, lambda at: misfit(at)[0]), atol=1e-4)

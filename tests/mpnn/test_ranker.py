@@ -3,9 +3,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from yieldloop import storage
 from yieldloop.chemistry.catalogue import structure_of
 from yieldloop.errors import InvalidInput
-from yieldloop.mpnn import storage
 from yieldloop.mpnn.ranker import CONDITION_TYPES, MODEL_FILE, Ranker
 
 

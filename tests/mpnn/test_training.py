@@ -4,10 +4,10 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-import typer
 from typer.testing import CliRunner
 
-from yieldloop.cli.train import CARD_FILE, CHECKPOINT_FILE, train
+from yieldloop.cli import app
+from yieldloop.cli.train import CARD_FILE, CHECKPOINT_FILE
 from yieldloop.errors import InvalidInput
 from yieldloop.mpnn.dataset import split_by_product
 from yieldloop.mpnn.evaluation import Outcome, accuracy, evaluate
@@ -67,9 +67,9 @@ def run(notebook, tmp_path):
     ]
     file = tmp_path / "notebook.csv"
     file.write_text("\n".join(["reaction,catalyst,base,class,yield", *rows, "CC>>C=C,none,NaH,other,0"]))
-    app = typer.Typer()
-    app.command()(train)
-    return lambda *options: CliRunner().invoke(app, [str(file), "--out", str(tmp_path), "--epochs", "2", *options])
+    return lambda *options: CliRunner().invoke(
+        app, ["train", str(file), "--out", str(tmp_path), "--epochs", "2", *options]
+    )
 
 
 def test_the_command_survives_an_interruption(run, tmp_path, monkeypatch, suzuki):

@@ -1,12 +1,13 @@
 from contextlib import closing
 
-from tests.support.calls import ask, at_once, create, items, ok, post, result, settled
-from yieldloop.knowledge import Knowledge
+from tests.support.calls import SOME, ask, at_once, create, items, ok, post, result, settled
 from yieldloop.service.batches.basis import snapshot_at
 from yieldloop.service.batches.schemas import Basis
 from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
+from yieldloop.simulation import PLAN
 from yieldloop.strategies.suggest import suggest
+from yieldloop.workers.registry import knowledge
 
 
 def test_robots_that_ask_at_once_never_share_a_condition(api):
@@ -27,14 +28,21 @@ def test_robots_that_ask_at_once_keep_to_the_budget(api):
 
 
 def test_a_batch_can_be_computed_again_from_its_basis(api, deployment):
-    campaign = create(api, seed=7)
+    earlier = create(api)
+    ok(post(api, earlier, *(result(each, 10 * at) for at, each in enumerate(ask(api, earlier, 6)))))
+    campaign = create(api, seed=7, learn_from=[earlier.rpartition("/")[2]])
     first = ask(api, campaign, 6)
     ok(post(api, campaign, *(result(each, 10 * at) for at, each in enumerate(first[:4]))))
     batch = settled(api, api.post(f"{campaign}/batches", json={"size": 5}))
     ok(post(api, campaign, result(first[5], 99), result(first[0], 77, correction=True)))
+    ok(post(api, earlier, result(SOME, 1)))
+    basis = Basis(**batch["basis"])
     with closing(Store(Settings(**deployment.settings))) as store, store.reading() as session:
-        snapshot = snapshot_at(session, batch["campaign_id"], Basis(**batch["basis"]))
-    again = suggest(snapshot, batch["size"], batch["basis"]["seed"], Knowledge()).experiments
+        snapshot, known = (
+            snapshot_at(session, batch["campaign_id"], basis),
+            knowledge(store, basis.models, basis.history),
+        )
+        again = suggest(snapshot, batch["size"], basis.seed, known).experiments
     assert [each.conditions for each in again] == [each["conditions"] for each in batch["experiments"]]
     assert [vars(each.predicted["yield"]) for each in again] == [e["predicted"]["yield"] for e in batch["experiments"]]
 
@@ -45,3 +53,29 @@ def test_a_batch_belongs_to_its_campaign(api):
     assert batch["fixed"] == {"catalyst": "Pd(OAc)2"}
     assert ok(api.get(f"{campaign}/batches/{batch['id']}")) == batch
     ok(api.get(f"{create(api)}/batches/{batch['id']}"), 404)
+
+
+def test_a_batch_learns_at_once_from_just_the_campaigns_that_it_may(api):
+    def stirred(name, **fields):
+        factors = [{"name": name, "kind": "categorical", "levels": [f"mixer {number}" for number in range(20)]}]
+        return create(api, factors=factors, **fields)
+
+    def first_batch(**fields):
+        return settled(api, api.post(f"{stirred('agitation', **fields)}/batches", json={"size": 1}))
+
+    real, practice = stirred("stirring", practice=False), stirred("stirring")
+    for campaign, best in ((real, 7), (practice, 13)):
+        ok(post(api, campaign, *(result({"stirring": f"mixer {at}"}, 90 * (at == best)) for at in range(20))))
+    whole_lab, named = first_batch(), first_batch(learn_from=[practice.rpartition("/")[2]])
+    assert [each["experiments"][0]["conditions"]["agitation"] for each in (whole_lab, named)] == ["mixer 7", "mixer 13"]
+    assert real.rpartition("/")[2] in whole_lab["explanation"]
+    assert first_batch(learn_from=[])["basis"]["history"] == {}
+
+
+def test_a_batch_records_how_it_was_blended(api):
+    campaign = create(api, strategy="hdo-2022", reaction_smiles=PLAN["reaction_smiles"], target=95, budget=70)
+    ok(post(api, campaign, *(result(each, 20 * at) for at, each in enumerate(ask(api, campaign, 5)))))
+    batch = settled(api, api.post(f"{campaign}/batches", json={"size": 2}))
+    assert batch["details"].keys() >= {"weights", "active_share", "expansions"}
+    assert batch["experiments"][0]["scores"].keys() == {"network", "gp_ucb"}
+    assert batch["basis"]["models"]["ranker"] == "shipped-ranker"

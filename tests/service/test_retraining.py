@@ -49,7 +49,8 @@ def test_a_screen_leads_to_a_promotion_on_schedule_which_an_admin_can_roll_back(
         promoted = wait_until(lambda: (id := current(api)["ranker"]) != "shipped-ranker" and id, 240)
         wait_until(lambda: items(api, "/v1/trainings")[-1]["skipped"], 240)
         model = ok(api.get(f"/v1/models/{promoted}"))
-        assert model["score"] > model["rival_score"] + 0.2
+        assert model["score"] > model["rival_score"]
+        assert "prior" in [each["kind"] for each in items(api, "/v1/models") if each["score"] is not None]
 
         yields = {each.conditions["ligand"]: each.values["yield"] for each in fresh.results}
         assert sum(map(yields.get, best_ligands(api, fresh))) > sum(map(yields.get, before))

@@ -43,32 +43,28 @@ def train(
     from yieldloop.mpnn.card import model_card
     from yieldloop.mpnn.dataset import split_by_product, without_failures
     from yieldloop.mpnn.ranker import MODEL_FILE
-    from yieldloop.mpnn.storage import write_atomically
     from yieldloop.mpnn.training import Settings, Training
+    from yieldloop.storage import write_atomically
 
     console, checkpoint = Console(highlight=False, markup=False), out / CHECKPOINT_FILE
     command = (
         f"yieldloop train {_portable(file)} --out {_portable(out)} --epochs {epochs} --batch-size {batch_size} "
         f"--learning-rate {learning_rate} --min-count {min_count} --uncatalysed-share {uncatalysed_share} --seed {seed}"
     ) + (f" --credits {_portable(credits)}" if credits else "")
-    try:
-        _check_checkpoint(checkpoint, resume)
-        sources = credits.read_text(encoding="utf-8", errors="replace") if credits else f"From `{file.name}`."
-        out.mkdir(parents=True, exist_ok=True)
-        reading = without_failures(_read(file, uncatalysed_share, console))
-        _report(reading, console)
-        split = split_by_product(reading.examples)
-        training = Training(split.train, Settings(epochs, batch_size, learning_rate, min_count, seed))
-        if resume:
-            training.resume(checkpoint.read_bytes())
-            console.print(f"Resuming at step {training.step:,} of {training.total_steps:,}.")
-        _run(training, checkpoint, console)
-        ranker = training.ranker()
-        write_atomically(out / MODEL_FILE, ranker.to_bytes())
-        write_atomically(out / CARD_FILE, model_card(ranker, split, reading.skipped, command, sources).encode())
-    except (InvalidInput, OSError) as error:
-        typer.echo(error, err=True)
-        raise typer.Exit(1) from error
+    _check_checkpoint(checkpoint, resume)
+    sources = credits.read_text(encoding="utf-8", errors="replace") if credits else f"From `{file.name}`."
+    out.mkdir(parents=True, exist_ok=True)
+    reading = without_failures(_read(file, uncatalysed_share, console))
+    _report(reading, console)
+    split = split_by_product(reading.examples)
+    training = Training(split.train, Settings(epochs, batch_size, learning_rate, min_count, seed))
+    if resume:
+        training.resume(checkpoint.read_bytes())
+        console.print(f"Resuming at step {training.step:,} of {training.total_steps:,}.")
+    _run(training, checkpoint, console)
+    ranker = training.ranker()
+    write_atomically(out / MODEL_FILE, ranker.to_bytes())
+    write_atomically(out / CARD_FILE, model_card(ranker, split, reading.skipped, command, sources).encode())
     checkpoint.unlink(missing_ok=True)
     console.print(f"Wrote {out / MODEL_FILE}. Its accuracy is in {out / CARD_FILE}.")
 
@@ -100,8 +96,8 @@ def _report(reading: "Reading", console: Console) -> None:
 
 
 def _run(training: "Training", checkpoint: Path, console: Console) -> None:
-    from yieldloop.mpnn.storage import write_atomically
     from yieldloop.mpnn.training import fast_products
+    from yieldloop.storage import write_atomically
 
     losses, saved_at = [], time.monotonic()
     with _progress(console) as progress, fast_products():

@@ -1,5 +1,6 @@
 """What is measured, and which way is better."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -35,6 +36,13 @@ class Objective(Frozen):
     def is_yield(self) -> bool:
         """Whether it behaves as one: a percentage of which more is better."""
         return self.unit == "%" and self.goal == "maximize"
+
+    @property
+    def measures_product(self) -> bool:
+        """Whether more of it means that the reaction went better, as with a yield, a conversion or a peak area."""
+        return self.goal == "maximize" and not re.search(
+            r"(?<![a-z])(ee|er|de|dr|selectivity)(?![a-z])", self.name.lower()
+        )
 
     def check(self, value: object) -> float:
         number, (low, high) = finite(value), PERCENT_RANGE

@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from yieldloop import storage
 from yieldloop.chemistry.molecules import Reaction
 from yieldloop.errors import InvalidInput
-from yieldloop.mpnn import storage
 from yieldloop.mpnn.batching import batch_reactions
 from yieldloop.mpnn.network import WIDTH, Network, best_device
 from yieldloop.mpnn.roles import CONDITION_TYPES, known_form, name_of

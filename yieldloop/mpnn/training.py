@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from yieldloop import storage
 from yieldloop.errors import InvalidInput
-from yieldloop.mpnn import storage
 from yieldloop.mpnn.batching import batch_reactions
 from yieldloop.mpnn.dataset import digest_of, targets_of, vocabularies_of
 from yieldloop.mpnn.examples import CONDITION_TYPES, Example

@@ -31,22 +31,26 @@ def read_screen(path: Path, unit: str | None = None) -> list[Task]:
             by_task.setdefault(row["task"], []).append(row)
     in_percent = all(float(row["yield"]) <= PERCENT_RANGE[1] for rows in by_task.values() for row in rows)
     objective = Objective(unit=unit or ("%" if in_percent else "a.u."))
-    return [_task(name, rows, objective) for name, rows in by_task.items()]
+    return [task_of(name, rows, objectives=[objective]) for name, rows in by_task.items()]
 
 
-def _task(name: str, rows: list[Row], objective: Objective) -> Task:
+def task_of(name: str, rows: Sequence[Row], **plan: Any) -> Task:
     columns = [c for c in rows[0] if c not in ("task", "yield") and not c.endswith("_smiles") and c[:4] != "obj_"]
     factors = [_factor(column, rows) for column in columns if len({row[column] for row in rows}) > 1]
     candidates: list[Conditions] = [
         {f["name"]: float(row[f["name"]]) if f["kind"] == "discrete" else row[f["name"]] for f in factors}
         for row in rows
     ]
-    fields = {"reaction_smiles": rows[0]["reaction_smiles"], "factors": factors, "candidates": candidates}
+    fields: dict[str, Any] = {
+        "reaction_smiles": rows[0]["reaction_smiles"],
+        "factors": factors,
+        "candidates": candidates,
+    }
     results = [Result(ran, {"yield": float(row["yield"])}) for ran, row in zip(candidates, rows, strict=True)]
-    return Task(name, Plan.model_validate(fields | {"objectives": [objective]}), results)
+    return Task(name, Plan(**fields, **plan), results)
 
 
-def _factor(name: str, rows: list[Row]) -> dict[str, Any]:
+def _factor(name: str, rows: Sequence[Row]) -> dict[str, Any]:
     structures = dict(sorted((row[name], row.get(f"{name}_smiles")) for row in rows))
     if all(level.lstrip("-").replace(".", "", 1).isdigit() for level in structures):
         return {"name": name, "kind": "discrete", "values": list({float(level) for level in structures})}

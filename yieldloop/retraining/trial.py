@@ -1,5 +1,6 @@
 """Whether retraining helps, judged on reactions that neither the current model nor its rival has seen."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
@@ -60,17 +61,24 @@ class Trial(Generic[Model]):
 def subject(campaign: Snapshot) -> str:
     """Campaigns that make one product are held out together."""
     reaction = campaign.plan.reaction
-    return ".".join(sorted(reaction.products)) if reaction else ""
+    if reaction:
+        return ".".join(sorted(reaction.products))
+    return hashlib.sha256(repr(campaign.results[0]).encode()).hexdigest()  # its first result names it for good
 
 
 def _correlation(scores: Vector, merits: Vector) -> float:
     return float(stats.spearmanr(scores, merits).statistic) if np.ptp(scores) > 1e-12 else 0.0
 
 
+def _is_positive(samples: Vector) -> bool:
+    """By a one-sided t-test, so that luck alone seldom replaces a model."""
+    return bool(samples.mean() > stats.t.isf(SIGNIFICANCE, len(samples) - 1) * stats.sem(samples))
+
+
 def _verdict(scores: Vector, current_scores: Vector) -> Verdict:
-    """A one-sided paired t-test, so that luck alone seldom replaces a model."""
-    gains = scores - current_scores
-    better = bool(gains.mean() > stats.t.isf(SIGNIFICANCE, len(gains) - 1) * stats.sem(gains))
-    how = "clearly better" if better else "no better, within the sampling error,"
-    reason = f"It ranks {len(gains)} held-out reactions {how} than the current model."
+    """It has to beat chance too: noise would only flatten a misleading model, and that alone would look like a gain."""
+    beats = {"the current model": _is_positive(scores - current_scores), "chance": _is_positive(scores)}
+    better = all(beats.values())
+    how = "clearly better than the current model" if better else f"no better than {min(beats, key=beats.__getitem__)}"
+    reason = f"It ranks {len(scores)} held-out reactions {how}, allowing for the sampling error."
     return Verdict(better, reason, round(float(scores.mean()), 4), round(float(current_scores.mean()), 4))

@@ -1,15 +1,16 @@
 """`random-forest`: an upper confidence bound whose uncertainty is how much the trees disagree."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
-from yieldloop.design.rows import Rows
 from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Prediction, Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
 from yieldloop.strategies.pool import untried_pool
 from yieldloop.strategies.spread import Spread
-from yieldloop.surrogates.features import Matrix, feature_blocks
+from yieldloop.surrogates.features import features
 from yieldloop.surrogates.scale import standard_scores
 
 TREES = 32
@@ -19,13 +20,11 @@ class Forest(Chooser):
     explanation = "A random forest chose the conditions with the highest predicted value plus uncertainty."
 
     def __init__(self, snapshot: Snapshot, size: int, rng: np.random.Generator) -> None:
-        def features(rows: Rows) -> Matrix:
-            return np.hstack(feature_blocks(snapshot.plan.factors, rows))
-
+        place = partial(features, snapshot.plan.factors)
         forest = RandomForestRegressor(TREES, random_state=int(rng.integers(2**32)))
-        forest.fit(features(snapshot.measured_rows), standard_scores(snapshot))
-        super().__init__(snapshot, untried_pool(snapshot, size, rng, lambda rows: forest.predict(features(rows))))
-        points = features(self.pool).astype(np.float32)
+        forest.fit(place(snapshot.measured_rows), standard_scores(snapshot))
+        super().__init__(snapshot, untried_pool(snapshot, size, rng, lambda rows: forest.predict(place(rows))))
+        points = place(self.pool).astype(np.float32)
         votes = np.array([tree.predict(points, check_input=False) for tree in forest.estimators_])  # (trees, pool)
         self.mean, self.sd = votes.mean(axis=0), votes.std(axis=0)
         self.bounds: Vector = self.mean + snapshot.plan.settings.exploration * self.sd

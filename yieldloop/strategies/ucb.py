@@ -7,7 +7,7 @@ import numpy as np
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Prediction, Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
-from yieldloop.surrogates.posterior import GaussianProcess, Posterior
+from yieldloop.surrogates.posterior import MAX_RESULTS, GaussianProcess, Posterior
 
 
 class UpperBound(Chooser):
@@ -18,7 +18,7 @@ class UpperBound(Chooser):
             "predicted value plus uncertainty."
         )
         self.exploration = snapshot.plan.settings.exploration
-        running = snapshot.running_rows
+        running = snapshot.running_rows[-MAX_RESULTS:]
         self.posterior = Posterior(process, np.vstack([pool, running]), size + len(running))
         self.first_sd = self.posterior.sd
         for position in range(len(pool), len(pool) + len(running)):

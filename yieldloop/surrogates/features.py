@@ -46,3 +46,7 @@ def feature_blocks(factors: Sequence[Factor], rows: Rows) -> list[Matrix]:
         else scaled(factor, codes)[:, None]
         for factor, codes in zip(factors, rows.T, strict=True)
     ]
+
+
+def features(factors: Sequence[Factor], rows: Rows) -> Matrix:
+    return np.hstack(feature_blocks(factors, rows))

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -19,10 +20,10 @@ from torch import Tensor
 from yieldloop.design.factors import Factor, NumberFactor
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Vector
-from yieldloop.surrogates.features import feature_blocks
-from yieldloop.surrogates.posterior import GaussianProcess
+from yieldloop.surrogates.features import feature_blocks, features
+from yieldloop.surrogates.posterior import GaussianProcess, Points, most_telling
 
-MAX_FITTED = 256  # results that the few hyperparameters are fitted to; the posterior uses all
+MAX_FITTED = 256  # results that the few hyperparameters are fitted to
 # The medians of the priors. Numbers tend to act more smoothly than a change of reagent.
 LEVEL_LENGTH, NUMBER_LENGTH, NOISE = 1.2, 2.0, 0.05
 _FITTING = threading.Lock()  # GPyTorch switches process-wide settings as it works
@@ -46,10 +47,6 @@ class FactorMatern(MaternKernel):  # type: ignore[misc]
         return (1 + reach + reach.square() / 3) * torch.exp(-reach)
 
 
-def features(factors: Sequence[Factor], rows: Rows) -> Tensor:
-    return torch.from_numpy(np.hstack(feature_blocks(factors, rows)))
-
-
 def fit_model(factors: Sequence[Factor], rows: Rows, scores: Vector) -> SingleTaskGP:
     """The most probable hyperparameters, from a fixed start: no random state is touched."""
     widths = [block.shape[1] for block in feature_blocks(factors, rows[:1])]
@@ -57,7 +54,7 @@ def fit_model(factors: Sequence[Factor], rows: Rows, scores: Vector) -> SingleTa
     kernel = ScaleKernel(FactorMatern(factors, widths), outputscale_prior=LogNormalPrior(0.5, 0.5))
     likelihood.noise, kernel.outputscale = NOISE, 1.3
     model = SingleTaskGP(
-        features(factors, rows),
+        torch.from_numpy(features(factors, rows)),
         torch.from_numpy(scores)[:, None],
         likelihood=likelihood,
         covar_module=kernel,
@@ -68,16 +65,31 @@ def fit_model(factors: Sequence[Factor], rows: Rows, scores: Vector) -> SingleTa
     return model.eval().requires_grad_(False)
 
 
-def as_process(model: SingleTaskGP, factors: Sequence[Factor], rows: Rows, scores: Vector) -> GaussianProcess:
-    def kernel(these: Rows) -> Callable[[Rows], Tensor]:
-        points = features(factors, these)
-        return lambda others: model.covar_module.forward(features(factors, others), points)
+@dataclass(frozen=True)
+class Fitted:
+    """A fitted model's `Kernel`."""
 
-    return GaussianProcess(kernel, float(model.covar_module.outputscale), float(model.likelihood.noise), rows, scores)
+    model: SingleTaskGP
+    factors: Sequence[Factor]
+
+    def points(self, rows: Rows) -> Points:
+        return features(self.factors, rows)
+
+    def mean(self, points: Points) -> Vector:
+        return np.zeros(len(points))
+
+    def variance(self, points: Points) -> Vector:
+        return np.full(len(points), float(self.model.covar_module.outputscale))
+
+    def against(self, points: Points) -> Callable[[Points], Tensor]:
+        return lambda others: self.model.covar_module.forward(torch.from_numpy(others), torch.from_numpy(points))
+
+    def given(self, rows: Rows, scores: Vector) -> GaussianProcess:
+        return GaussianProcess(self, float(self.model.likelihood.noise), self.points(rows), scores)
 
 
 def fit_matern(factors: Sequence[Factor], rows: Rows, scores: Vector) -> GaussianProcess:
-    stride = -(-len(rows) // MAX_FITTED)
+    kept = most_telling(scores, MAX_FITTED)
     with _FITTING:
-        model = fit_model(factors, rows[::stride], scores[::stride].copy())
-    return as_process(model, factors, rows, scores)
+        model = fit_model(factors, rows[kept], scores[kept])
+    return Fitted(model, factors).given(rows, scores)

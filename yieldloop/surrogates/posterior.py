@@ -1,35 +1,67 @@
 """Exact Gaussian-process algebra, for any kernel. Equations are those of Rasmussen and Williams (2006)."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Vector
 
-CHUNK = 2**19  # kernel entries computed at once: they stay in the processor's cache
+MAX_RESULTS = 2000  # the algebra grows with the cube of this
+CHUNK = 2**17  # kernel entries computed at once: they stay in the processor's cache
+CUDA_CHUNK = 2**26
 
-# Given some rows, a function from other rows to their covariances with those: (others, rows).
-Kernel = Callable[[Rows], Callable[[Rows], Tensor]]
+Points = NDArray[np.float64]  # (rows, whatever a kernel needs to know of each)
+
+
+class Kernel(Protocol):
+    """A process before any result."""
+
+    def points(self, rows: Rows) -> Points: ...
+
+    def mean(self, points: Points) -> Vector: ...
+
+    def variance(self, points: Points) -> Vector: ...
+
+    def against(self, points: Points) -> Callable[[Points], Tensor]:
+        """A function from other points to their covariances with these: (others, points)."""
+
+
+def most_telling(scores: Vector, limit: int) -> NDArray[np.intp]:
+    """The positions of at most `limit` results: the best quarter, and the others evenly by rank."""
+    if len(scores) <= limit:
+        return np.arange(len(scores))
+    best, rest = np.split(np.argsort(-scores, kind="stable"), [limit // 4])
+    return np.sort(np.concatenate([best, rest[np.linspace(0, len(rest) - 1, limit - len(best)).astype(int)]]))
+
+
+def weighted_sums(covariances: Callable[[Points], Tensor], points: Points, weights: Tensor) -> Vector:
+    """covariances(points) @ weights, in memory that does not grow with the points."""
+    parts = np.array_split(points, 1 + len(points) * len(weights) // (CUDA_CHUNK if weights.is_cuda else CHUNK))
+    return torch.cat([covariances(part) @ weights for part in parts]).cpu().numpy()
 
 
 class GaussianProcess:
-    """A zero-mean process of constant variance, given noisy scores at some rows."""
+    """A process, given noisy scores at some points."""
 
-    def __init__(self, kernel: Kernel, variance: float, noise: float, rows: Rows, scores: Vector) -> None:
-        self.kernel, self.variance, self.noise = kernel, variance, noise
-        self.with_results = kernel(rows)
-        covariance = self.with_results(rows)
+    def __init__(self, kernel: Kernel, noise: float, points: Points, scores: Vector) -> None:
+        kept = most_telling(scores, MAX_RESULTS)
+        self.kernel, self.noise, points = kernel, noise, points[kept]
+        self.with_results = kernel.against(points)
+        covariance = self.with_results(points)
         covariance.diagonal().add_(noise)
         self.root = torch.linalg.cholesky(covariance)  # (results, results)
-        self.weights = torch.cholesky_solve(torch.as_tensor(scores).to(self.root)[:, None], self.root)[:, 0]
+        surprises = torch.as_tensor(scores[kept] - kernel.mean(points)).to(self.root)
+        self.weights = torch.cholesky_solve(surprises[:, None], self.root)[:, 0]
 
     def mean(self, rows: Rows) -> Vector:
-        """Equation 2.25, in memory that does not grow with the rows."""
-        parts = np.array_split(rows, 1 + len(rows) * len(self.weights) // CHUNK)
-        return torch.cat([self.with_results(part) @ self.weights for part in parts]).cpu().numpy()
+        """Equation 2.38."""
+        points = self.kernel.points(rows)
+        return self.kernel.mean(points) + weighted_sums(self.with_results, points, self.weights)
 
 
 class Posterior:
@@ -40,23 +72,24 @@ class Posterior:
     """
 
     def __init__(self, process: GaussianProcess, pool: Rows, picks: int) -> None:
-        self.process, self.pool = process, pool
-        self.with_pool = process.kernel(pool)
-        cross = process.with_results(pool)  # (pool, results)
-        self.mean: Vector = (cross @ process.weights).cpu().numpy()
+        self.process, self.points = process, process.kernel.points(pool)
+        self.with_pool = process.kernel.against(self.points)
+        cross = process.with_results(self.points)  # (pool, results)
+        self.mean: Vector = process.kernel.mean(self.points) + (cross @ process.weights).cpu().numpy()
         self.rank = len(process.weights)
         # The covariance is the prior's, less explained[:rank].T @ explained[:rank] (equation 2.24).
         self.explained = cross.new_empty(self.rank + picks, len(pool))
         self.explained[: self.rank] = torch.linalg.solve_triangular(process.root, cross.T, upper=False)
-        self.variance = process.variance - self.explained[: self.rank].square().sum(0)
+        prior = torch.as_tensor(process.kernel.variance(self.points)).to(cross)
+        self.variance: Tensor = prior - torch.linalg.vector_norm(self.explained[: self.rank], dim=0).square()
 
     @property
     def sd(self) -> Vector:
-        return self.variance.clamp_min(1e-12).sqrt().cpu().numpy()
+        return np.asarray(self.variance.clamp_min(1e-12).sqrt().cpu())
 
     def count_on(self, position: int) -> None:
         explained = self.explained[: self.rank]
-        covariance = self.with_pool(self.pool[position : position + 1])[0] - explained[:, position] @ explained
+        covariance = self.with_pool(self.points[position : position + 1])[0] - explained[:, position] @ explained
         update = covariance / (self.variance[position].clamp_min(0) + self.process.noise).sqrt()
         self.explained[self.rank] = update
         self.variance = self.variance - update.square()

@@ -1,16 +1,22 @@
-"""Models from the registry, loaded once in each worker: a version never changes."""
+"""Models and earlier campaigns from the store, each loaded once in a worker: a version never changes."""
 
+from collections.abc import Mapping
 from threading import Lock
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
+from yieldloop import storage
 from yieldloop.knowledge import Knowledge
 from yieldloop.mpnn.ranker import Ranker
+from yieldloop.priors.prior import Prior
+from yieldloop.service.batches.basis import snapshot_at
+from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.models.tables import Model, ModelKind
 from yieldloop.service.store.database import Store
+from yieldloop.snapshot import Snapshot
 
-Loadable = TypeVar("Loadable", bound=Ranker)
+Loadable = TypeVar("Loadable", Ranker, Prior)
 
 
 @cached(LRUCache(8), lock=Lock())
@@ -20,11 +26,22 @@ def load(store: Store, kind: type[Loadable], model_id: str) -> Any:
     return kind.from_bytes(content) if content else kind.shipped()
 
 
-def knowledge(store: Store, models: dict[ModelKind, str]) -> Knowledge:
-    return Knowledge(ranker=lambda: load(store, Ranker, models["ranker"]))
+def knowledge(store: Store, models: dict[ModelKind, str], history: Mapping[str, Bookmark] = {}) -> Knowledge:
+    return Knowledge(
+        ranker=lambda: load(store, Ranker, models["ranker"]),
+        prior=lambda: load(store, Prior, models["prior"]),
+        history={id: _past(store, id, bookmark) for id, bookmark in history.items()},
+    )
+
+
+@cached(LRUCache(200_000, getsizeof=lambda past: 200 + len(past.results)), lock=Lock())
+def _past(store: Store, campaign_id: str, bookmark: Bookmark) -> Snapshot:
+    with store.reading() as session:
+        return snapshot_at(session, campaign_id, bookmark)
 
 
 def kind_of(content: bytes) -> ModelKind:
     """Raises unless the content is a whole model."""
-    Ranker.from_bytes(content)
-    return "ranker"
+    kind: ModelKind = "prior" if storage.kind_in(content) == "prior" else "ranker"
+    (Prior if kind == "prior" else Ranker).from_bytes(content)
+    return kind

@@ -15,11 +15,13 @@ def warm_up() -> None:
         import_module(f"yieldloop.workers.jobs.{kind}")
     factors = [
         {"name": "ligand", "kind": "reagent", "levels": ["XPhos", "PPh3"]},
+        {"name": "base", "kind": "reagent", "levels": ["K3PO4", "Et3N"]},
+        {"name": "solvent", "kind": "reagent", "levels": ["THF", "DMF"]},
         {"name": "temperature_c", "kind": "discrete", "values": [60, 80, 100]},
     ]
     for strategy in get_args(StrategyName):
         campaign = Campaign(factors=factors, strategy=strategy, reaction_smiles="Brc1ccccc1.CN>>CNc1ccccc1")
-        for value, experiment in enumerate(campaign.ask(3)):
+        for value, experiment in enumerate(campaign.ask(12)):
             campaign.tell(experiment, value)
         campaign.ask(1)
     gc.freeze()  # or every full collection would walk all of torch, in the middle of some request

@@ -66,6 +66,7 @@ def upgrade() -> None:
         "plans",
         sa.Column("serial", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("profile", sa.JSON(), nullable=False),
         sa.Column("definition", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("serial", name="pk_plans"),

@@ -4,8 +4,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from yieldloop import snapshot
-from yieldloop.service.batches.schemas import Basis, Bookmark
+from yieldloop.service.batches.schemas import Basis
 from yieldloop.service.campaigns import plans
+from yieldloop.service.campaigns.relatives import relatives
+from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.tables import Experiment
 from yieldloop.service.models.actions import current_ids
@@ -13,10 +15,12 @@ from yieldloop.service.results.tables import Result
 
 
 def present_basis(session: Session, campaign: Campaign) -> Basis:
+    plan = plans.load(session, campaign.plan_id)
     return Basis(
         **dict(Bookmark.model_validate(campaign)),
         models=current_ids(session),
-        seed=plans.load(session, campaign.plan_id).seed,
+        history=relatives(session, campaign) if plan.strategy == "hdo" else {},
+        seed=plan.seed,
     )
 
 

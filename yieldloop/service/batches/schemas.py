@@ -5,8 +5,8 @@ from pydantic import Field
 from yieldloop.design.base import Frozen
 from yieldloop.design.rows import Conditions
 from yieldloop.progress import MAX_BATCH
+from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.experiments.schemas import Suggestion
-from yieldloop.service.http.schemas import View
 from yieldloop.service.jobs.schemas import Work
 from yieldloop.service.models.tables import ModelKind
 
@@ -16,19 +16,13 @@ class NewBatch(Frozen):
     """A batch is smaller only where the budget or the space runs out."""
 
 
-class Bookmark(View):
-    """A campaign at one moment."""
-
-    plan_id: str
-    last_experiment: int
-    last_result: int
-
-
 class Basis(Bookmark):
     """All that a batch was computed from. The same basis gives the same batch."""
 
     seed: int
     models: dict[ModelKind, str]
+    history: dict[str, Bookmark]
+    """The earlier campaigns that it could learn from."""
 
 
 class BatchSummary(Work):

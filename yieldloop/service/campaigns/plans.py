@@ -6,6 +6,7 @@ from cachetools import LRUCache
 from sqlalchemy.orm import Session
 
 from yieldloop.design.plan import Plan
+from yieldloop.design.profile import Profile
 from yieldloop.service.campaigns.tables import StoredPlan
 
 
@@ -18,7 +19,7 @@ _lock = Lock()
 
 
 def save(session: Session, plan: Plan) -> str:
-    stored = StoredPlan(definition=plan.model_dump(mode="json"))
+    stored = StoredPlan(definition=plan.model_dump(mode="json"), profile=Profile.of(plan).model_dump(mode="json"))
     session.add(stored)
     session.flush()
     _keep(stored.id, plan)

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, StrictBool, Tag
+from pydantic import ConfigDict, Discriminator, Field, StrictBool, Tag
 
 from yieldloop.design.base import Frozen, Name
 from yieldloop.design.factors import Factor, Setting
@@ -42,6 +42,16 @@ CampaignRequest = Annotated[
 ]
 
 
+class Bookmark(View):
+    """A campaign at one moment."""
+
+    model_config = ConfigDict(frozen=True)
+
+    plan_id: str
+    last_experiment: int
+    last_result: int
+
+
 class Best(View):
     experiment_id: str
     conditions: Conditions
@@ -73,5 +83,7 @@ class CampaignView(CampaignSummary):
     settings: StrategySettings
     target: float | None
     budget: int | None
+    favoured: dict[str, tuple[Setting, ...]]
+    start_from: Conditions | None
     seed: int
     learn_from: list[str] | None

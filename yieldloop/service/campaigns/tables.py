@@ -35,4 +35,5 @@ class StoredPlan(Resource):
     __tablename__ = "plans"
     noun = "plan"
 
+    profile: Mapped[Document]  # its `Profile`; before the long column, which SQLite would have to read past
     definition: Mapped[Document]  # a `Plan`

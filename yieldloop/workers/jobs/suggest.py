@@ -18,5 +18,5 @@ def compute(store: Store, job: Job) -> Commit:
         batch = Batch.find(session, job.id)
         basis = present_basis(session, Campaign.find(session, batch.campaign_id))
         snapshot = snapshot_at(session, batch.campaign_id, basis)
-    suggested = suggest(snapshot, batch.size, basis.seed, registry.knowledge(store, basis.models))
+    suggested = suggest(snapshot, batch.size, basis.seed, registry.knowledge(store, basis.models, basis.history))
     return partial(batches.fill, batch_id=batch.id, basis=basis, suggested=suggested)

@@ -10,10 +10,12 @@ from sqlalchemy.orm import Session
 
 from yieldloop.mpnn.examples import read_examples
 from yieldloop.mpnn.ranker import Ranker
+from yieldloop.priors.prior import Prior
+from yieldloop.retraining.prior import PriorLearner
 from yieldloop.retraining.ranker import RankerLearner
 from yieldloop.retraining.trial import Learner, Trial, subject
 from yieldloop.service.batches.basis import snapshot_at
-from yieldloop.service.batches.schemas import Bookmark
+from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.jobs.actions import Overtaken
 from yieldloop.service.jobs.tables import Job
 from yieldloop.service.models import actions as models
@@ -46,6 +48,7 @@ def compute(store: Store, job: Job) -> Commit:
     uploaded = [example for content in files for example in read_examples(BytesIO(content)).examples]
     candidates = [
         _train(store, "ranker", Ranker, lambda base: RankerLearner(base, uploaded), campaigns),
+        _train(store, "prior", Prior, PriorLearner, campaigns),
     ]
     return lambda session: {
         "material": material.model_dump(),

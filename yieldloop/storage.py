@@ -25,9 +25,7 @@ def pack(kind: str, tensors: Mapping[str, Tensor], description: Mapping[str, Any
 def unpack(kind: str, data: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         tensors = safetensors.torch.load(data)
-        # safetensors gives out metadata only for files on disk. Its header is JSON, after an 8-byte length.
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        description = json.loads(header["__metadata__"][_KEY])
+        description = _description(data)
         version, found = int(description["format"]), description["kind"]
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InvalidInput(f"this is not a Yieldloop {kind}, or it is damaged") from error
@@ -39,6 +37,18 @@ def unpack(kind: str, data: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
     if found != kind:
         raise InvalidInput(f"this is a {found}, not a {kind}")
     return {name: tensor.float() for name, tensor in tensors.items()}, description
+
+
+def kind_in(data: bytes) -> str | None:
+    try:
+        return str(_description(data)["kind"])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def _description(data: bytes) -> Any:
+    """safetensors gives out metadata only for files on disk. Its header is JSON, after an 8-byte length."""
+    return json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"][_KEY])
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -1,0 +1,1 @@
+"""Each module rebuilds figures that the docs show. Run them from the checkout: `python -m benchmarks.NAME`."""

@@ -1,0 +1,31 @@
+"""Rebuild the shipped prior, or a copy that never saw one source."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+from benchmarks.data import SOURCES, measured
+from yieldloop.priors.effects import Measured, measure_effects
+from yieldloop.priors.prior import PRIOR_FILE, Prior
+from yieldloop.snapshot import Snapshot
+
+
+@cache
+def _effects(source: str) -> list[Measured]:
+    return measure_effects(source, [Snapshot(task.plan, task.results) for task in measured(source)])
+
+
+@cache
+def prior_without(left_out: str | None) -> Prior:
+    return Prior([each for source in SOURCES if source != left_out for each in _effects(source)])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without", choices=SOURCES)
+    parser.add_argument("--out", type=Path, default=Path("yieldloop/priors/shipped") / PRIOR_FILE)
+    options = parser.parse_args()
+    prior = prior_without(options.without)
+    options.out.write_bytes(prior.to_bytes())
+    wells = sum(len(task.results) for source in SOURCES if source != options.without for task in measured(source))
+    print(f"{len(prior.measured):,} effects from {wells:,} wells, in {options.out}")

@@ -1,0 +1,55 @@
+"""A plan's chemistry, in terms that do not depend on what its factors were called."""
+
+from functools import lru_cache
+
+from yieldloop.chemistry import catalogue
+from yieldloop.chemistry.molecules import Reaction
+from yieldloop.chemistry.reaction_classes import reaction_tags
+from yieldloop.chemistry.substances import Substance, substance
+from yieldloop.design.factors import CategoricalFactor, Factor, LevelFactor, ReagentFactor
+from yieldloop.design.plan import Plan
+from yieldloop.design.units import base_unit
+
+CATALYTIC = frozenset({"Pd", "Ni", "Cu", "Ir", "Rh", "Ru", "Co", "Pt", "Au"})
+
+
+@lru_cache(maxsize=4096)
+def substances(factor: ReagentFactor | CategoricalFactor) -> tuple[Substance, ...]:
+    if isinstance(factor, ReagentFactor):
+        return tuple(substance(level.name, level.smiles, factor.role) for level in factor.levels)
+    return tuple(Substance(" ".join(name.lower().split()), None, None, (), frozenset()) for name in factor.levels)
+
+
+def kind_of(factor: Factor) -> str:
+    """What a factor is about: a reagent's role, or a number's unit."""
+    if isinstance(factor, LevelFactor):
+        return getattr(factor, "role", None) or "other"
+    return base_unit(factor.unit) or "number"
+
+
+def group_of(factor: Factor) -> str:
+    """The kinds that can be compared: a precatalyst acts through its ligand."""
+    return "ligand" if kind_of(factor) == "catalyst" else kind_of(factor)
+
+
+def tags_of(plan: Plan) -> frozenset[str]:
+    """Its reaction's class, its catalysts' metals, and `light` if it has a photocatalyst."""
+    return _tags(plan.reaction, plan.factors, tuple(plan.fixed.values()))
+
+
+@lru_cache(maxsize=1024)
+def _tags(reaction: Reaction | None, factors: tuple[Factor, ...], fixed: tuple[str | float, ...]) -> frozenset[str]:
+    used = [(f.role, each) for f in factors if isinstance(f, ReagentFactor) for each in substances(f)]
+    for setting in fixed:
+        if isinstance(setting, str) and (reagent := catalogue.by_name(setting)):
+            used.append((reagent.role, substance(reagent.name, reagent.smiles, reagent.role)))
+    tags = set(reaction_tags(reaction)) if reaction else set()
+    tags |= {metal for role, each in used if role == "catalyst" for metal in each.metals & CATALYTIC}
+    if any(role == "photocatalyst" for role, _ in used):
+        tags.add("light")
+    phosphines = any(role in ("ligand", "catalyst") and "near bulk" in dict(each.traits) for role, each in used)
+    if phosphines and not reaction and tags & {"Pd", "Ni"}:
+        tags.add("cross-coupling")
+    if phosphines and "cross-coupling" in tags and not tags & CATALYTIC:
+        tags.add("Pd")  # a screen of phosphines seldom names its metal
+    return frozenset(tags)
