@@ -34,7 +34,7 @@ class StrategySettings(Frozen):
     """UCB's weight: how many standard deviations are added to the predicted mean."""
     sources: tuple[Literal["textbook", "screens"], ...] = ("textbook", "screens")
     """`hdo`: the general knowledge that it starts from."""
-    narrowed_share: Number = Field(default=0.5, gt=0, le=1)
+    narrowed_share: Number = Field(default=0.75, gt=0, le=1)
     """`hdo-2022`: the share of the space, by the network's priority, that the search starts in."""
     handover_trials: Number = Field(default=5, gt=0)
     """`hdo-2022`: after this many results, they weigh as much as the network."""
