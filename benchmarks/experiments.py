@@ -39,7 +39,7 @@ def _summarise(runs: list[Run]) -> Played:
         predictions = [each.predicted["yield"] for batch in run.campaign.batches for each in batch.experiments]
         merits = run.campaign.snapshot.merits
         held += [abs(y - p.mean) <= 1.645 * p.sd for p, y in zip(predictions, merits, strict=True) if p.sd]
-        best = np.minimum(np.maximum.accumulate(merits) / run.bars[0], 1)
+        best = np.minimum((np.maximum.accumulate(merits) + 1e-9) / (run.bars[0] + 1e-9), 1)
         curves.append(np.pad(best, (0, 50), mode="edge")[:50])
     return Played(np.array([sum(run.trials) for run in runs]), held, np.array(curves))
 
@@ -79,7 +79,7 @@ def plot(cases: dict[str, dict[str, Played]]) -> None:
 
 def main(runs: int) -> None:
     baybe = {name: sum(figures["trials"]) for name, figures in BAYBE["cold"].items()}
-    fresh, plain = play(cold, runs // 4, SCREENS), play(partial(cold, strategy="gp-ucb"), runs, SCREENS)
+    fresh, plain = play(cold, runs // 2, SCREENS), play(partial(cold, strategy="gp-ucb"), runs, SCREENS)
     taught, forgetful = (
         play(partial(lab, remembered=kept), runs, SERIES) for kept in (lambda past: past, lambda _: None)
     )
@@ -146,7 +146,7 @@ def main(runs: int) -> None:
         [
             [
                 label,
-                overall(play(partial(cold, settings={"sources": kept}), runs // 4, SCREENS), baybe),
+                overall(play(partial(cold, settings={"sources": kept}), runs // 2, SCREENS), baybe),
                 overall(thin[label], means(thin["none"])),
             ]
             for label, kept in ablations.items()

@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.data import SOURCE_OF, screen
 from benchmarks.train_prior import prior_without
 from yieldloop.campaign import Campaign
+from yieldloop.design.plan import Plan
 from yieldloop.knowledge import Knowledge
 from yieldloop.replay.protocol import replay, thresholds, trials
 from yieldloop.replay.screens import Task
@@ -91,5 +92,5 @@ def thinned(name: str, **fields: Any) -> Iterator[Run]:
             if factor.kind == "reagent":
                 kept &= ~np.isin(codes, rng.choice(factor.count, factor.count // 4, replace=False))
         results = [each for each, keep in zip(task.results, kept, strict=True) if keep]
-        plan = task.plan.model_copy(update={"candidates": replace(task.plan.candidates, rows=rows[kept])})
+        plan = Plan(**dict(task.plan) | {"candidates": [each.conditions for each in results]})
         yield _run(name, Task(task.name, plan, results), seed, {}, **fields)

@@ -1,14 +1,19 @@
 """A campaign in memory, for notebooks and scripts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from yieldloop.answers.insights import insights
+from yieldloop.answers.predictions import predict
+from yieldloop.design.answers import Forecast, InsightRequest, Insights
 from yieldloop.design.plan import Plan
-from yieldloop.design.rows import Conditions
-from yieldloop.errors import Faults
+from yieldloop.design.plates import Well
+from yieldloop.design.revision import Revision
+from yieldloop.errors import InvalidInput
 from yieldloop.knowledge import Knowledge
 from yieldloop.progress import Status
+from yieldloop.records import Outcome, Record, Report
 from yieldloop.snapshot import Batch, Experiment, Result, Snapshot
 from yieldloop.strategies.suggest import suggest
 
@@ -30,12 +35,20 @@ class Campaign:
         if earlier := {f"campaign {number}": each.snapshot for number, each in enumerate(learn_from, 1)}:
             self.knowledge = replace(self.knowledge, history=earlier)
         self.batches: list[Batch] = []
-        self.results: list[Result] = []
-        self.running: list[Conditions] = []
+        self.records: dict[Experiment, Record] = {}
+        self.superseded: list[tuple[Experiment, Record]] = []  # what corrections and withdrawals replaced
 
     @property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.plan, tuple(self.results), tuple(self.running))
+        return Snapshot.of(self.plan, list(self.records.values()))
+
+    @property
+    def results(self) -> Sequence[Result]:
+        return self.snapshot.results
+
+    @property
+    def running(self) -> list[Experiment]:
+        return [experiment for experiment, record in self.records.items() if record.status == "running"]
 
     @property
     def status(self) -> Status:
@@ -45,23 +58,61 @@ class Campaign:
     def best(self) -> Result | None:
         return self.snapshot.best
 
-    def ask(self, size: int = 1) -> list[Experiment]:
-        """The next experiments, the most promising first. Raises `CampaignOver` if there can be none."""
-        batch = suggest(self.snapshot, size, self.plan.seed, self.knowledge)
+    def ask(self, size: int | None = None) -> list[Experiment]:
+        """The next experiments, by default a plate of them. Raises `CampaignOver` if there can be none."""
+        batch = suggest(self.snapshot, self.plan.batch_size(size), self.plan.seed, self.knowledge)
         self.batches.append(batch)
-        self.running += [dict(experiment.conditions) for experiment in batch.experiments]
+        self.records |= {each: Record(dict(each.conditions), plate=each.plate) for each in batch.experiments}
         return batch.experiments
 
-    def tell(self, conditions: Experiment | Mapping[str, Any], values: Mapping[str, float] | float) -> None:
-        """Record a result, suggested or not. A bare number is the value of the first objective."""
-        faults = Faults()
-        with faults.at("conditions"):
-            ran = conditions.conditions if isinstance(conditions, Experiment) else dict(conditions)
-            ran = self.plan.check_conditions(ran)
-        with faults.at("values"):
-            named = values if isinstance(values, Mapping) else {self.plan.objectives[0].name: values}
-            measured = self.plan.check_values(named)
-        faults.raise_any()
-        if ran in self.running:
-            self.running.remove(ran)
-        self.results.append(Result(ran, measured))
+    def well(self, plate: int, well: str) -> Experiment:
+        for experiment in self.records:
+            if experiment.plate == plate and experiment.well == str(Well.named(well)):
+                return experiment
+        raise InvalidInput(f"Plate {plate} has no experiment in well {well}.")
+
+    def tell(
+        self,
+        about: Experiment | Mapping[str, Any],
+        values: Mapping[str, float] | float | None = None,
+        *,
+        outcome: Outcome = "measured",
+        ran: Mapping[str, Any] | None = None,
+        correction: bool = False,
+    ) -> Experiment:
+        """Record the result of an experiment, or of bare conditions. A bare number is the first measured objective's.
+
+        `ran` gives the settings that differed from the experiment's.
+        """
+        named = values if values is None or isinstance(values, Mapping) else {self.plan.measured[0].name: values}
+        if isinstance(about, Experiment) and about in self.records:
+            experiment, before = about, self.records[about]
+            report = Report.checked(self.plan, outcome, named, ran and dict(ran), before.conditions, correction)
+        else:
+            given = about.conditions if isinstance(about, Experiment) else about
+            report = Report.checked(self.plan, outcome, named, {**given, **(ran or {})}, {}, correction)
+            waiting = (each for each in self.running if self.records[each].planned == report.ran)
+            experiment = next(waiting, None) or Experiment(report.ran or {}, {})
+            before = self.records.get(experiment, Record(experiment.conditions))
+        self.records[experiment] = before.after(report, self.plan)
+        if before.status != "running" and self.records[experiment] != before:
+            self.superseded.append((experiment, before))
+        return experiment
+
+    def cancel(self, experiments: Iterable[Experiment]) -> None:
+        """Free the conditions of those that are still running. A late result is kept all the same."""
+        for experiment in set(experiments) & set(self.running):
+            self.records[experiment] = replace(self.records[experiment], status="cancelled")
+
+    def revise(self, **changes: Any) -> None:
+        """Change the plan, by the fields of `Revision`. All results stay."""
+        revision = Revision(**changes)
+        past, self.plan = revision.past(self.plan), revision.applied_to(self.plan)
+        self.records = {each: replace(record, planned=record.planned | past) for each, record in self.records.items()}
+
+    def predict(self, conditions: Iterable[Mapping[str, Any]]) -> list[Forecast]:
+        return predict(self.snapshot, self.plan.check_each(map(dict, conditions)), self.knowledge)
+
+    def insights(self, **question: Any) -> Insights:
+        """What the results so far say. Takes the fields of `InsightRequest`."""
+        return insights(self.snapshot, InsightRequest(**question), self.knowledge)

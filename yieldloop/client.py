@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NotRequired, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import httpx
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
@@ -18,10 +18,15 @@ class Experiment(TypedDict):
     id: str
     conditions: dict[str, str | float]
     predicted: dict[str, Prediction]
+    plate: int | None
+    well: str | None
 
 
 class Result(TypedDict):
-    values: dict[str, float]
+    values: NotRequired[dict[str, float]]
+    outcome: NotRequired[Literal["measured", "failed", "infeasible", "withdrawn"]]
+    plate: NotRequired[int]
+    well: NotRequired[str]
     experiment_id: NotRequired[str]
     conditions: NotRequired[dict[str, str | float]]
     references: NotRequired[dict[str, str]]
@@ -88,9 +93,12 @@ class Client:
         response, started = self._send(method, path, body), time.monotonic()
         answer: dict[str, Any] = response.json()
         while response.status_code == 202 and answer["status"] != "ready":
-            if answer["status"] == "failed":
-                raise ServiceError(409 if answer["refused"] else 500, answer["reason"])
-            if (waited := time.monotonic() - started) > self._patience:
+            if answer["status"] != "pending":
+                raise ServiceError(
+                    500 if answer["status"] == "failed" and not answer["refused"] else 409, answer["reason"]
+                )
+            waited = time.monotonic() - started
+            if waited > self._patience and not answer["reason"]:  # with a reason, it waits for a person
                 raise TimeoutError(f"{response.headers['Location']} is still pending after {waited:.0f} s.")
             time.sleep(min(0.02 + waited / 5, 2))
             answer = self._send("GET", response.headers["Location"], None).json()

@@ -5,9 +5,8 @@ from typing import Literal
 
 from yieldloop.design.objectives import Values
 from yieldloop.design.plan import Plan
+from yieldloop.design.plates import MAX_BATCH
 from yieldloop.errors import CampaignOver, InvalidInput
-
-MAX_BATCH = 1536
 
 Status = Literal["active", "done", "exhausted"]
 
@@ -17,24 +16,27 @@ class Progress:
     plan: Plan
     measured: int
     running: int
-    covered: int  # distinct conditions of the space that are measured or running
+    covered: int  # distinct conditions of the space that are not to be suggested again
     best: Values | None
+    hold: str | None = None  # such as `paused`
 
     @property
     def status(self) -> Status:
-        if self._on_target or (self.plan.budget and self.measured >= self.plan.budget):
+        if self.on_target or (self.plan.budget and self.measured >= self.plan.budget):
             return "done"
         return "exhausted" if self.covered >= self.plan.size else "active"
 
     @property
     def reason(self) -> str | None:
         """Why no experiment can be suggested now, if none can."""
-        if self._on_target:
+        if self.hold:
+            return f"The campaign is {self.hold}. Set its `state` to `active` to go on."
+        if self.on_target:
             return f"The campaign is done: it has reached its target of {self.plan.target:g}."
         if self.status == "done":
             return f"The campaign is done: it has spent its budget of {self.plan.budget} experiments."
         if self.status == "exhausted":
-            return f"The campaign is exhausted: all {self.plan.size} conditions are measured or running."
+            return f"The campaign is exhausted: all {self.plan.size} conditions are tried or running."
         if self.plan.budget and self.measured + self.running >= self.plan.budget:
             return f"The {self.running} running experiments take up the rest of the budget. Post their results."
         return None
@@ -48,7 +50,8 @@ class Progress:
         return min(size, self.plan.budget - self.measured - self.running) if self.plan.budget else size
 
     @property
-    def _on_target(self) -> bool:
+    def on_target(self) -> bool:
         if self.best is None or self.plan.target is None:
             return False
-        return self.plan.merit(self.best) >= self.plan.objectives[0].sign * self.plan.target
+        first = self.plan.objectives[0]
+        return first.merit(self.best[first.name]) >= first.merit(self.plan.target)

@@ -1,17 +1,18 @@
 """A campaign at one moment, which is all that a suggestion depends on, and the suggestion itself."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yieldloop.design.objectives import Values
+from yieldloop.design.objectives import Objective, Values
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions, Rows, distinct
 from yieldloop.progress import Progress
+from yieldloop.records import Purpose, Record
 
 Vector = NDArray[np.float64]
 
@@ -29,6 +30,31 @@ class Snapshot:
     plan: Plan
     results: Sequence[Result] = ()
     running: Sequence[Conditions] = ()
+    infeasible: Sequence[Conditions] = ()
+    settled: Sequence[Conditions] = ()  # planned conditions that were run, though not to the digit
+    plates: int = 0
+    focus: Mapping[int, Vector] = field(default_factory=dict)  # by column: the only codes to search among
+
+    @classmethod
+    def of(cls, plan: Plan, records: Sequence[Record]) -> Self:
+        return cls(
+            plan,
+            results=[Result(each.conditions, each.values) for each in records if each.values],
+            running=[each.planned for each in records if each.status == "running"],
+            infeasible=[each.conditions for each in records if each.status == "infeasible"],
+            settled=[each.planned for each in records if each.deviations and each.settles_its_plan],
+            plates=max((each.plate or 0 for each in records), default=0),
+        )
+
+    def under(self, plan: Plan) -> Self:
+        return replace(self, plan=plan)
+
+    def about(self, objective: Objective) -> Self:
+        """As if this were its only objective: a result may lack some of its values."""
+        if self.plan.objectives == (objective,):
+            return self
+        plan = self.plan.model_copy(update={"objectives": (objective,), "target": None})
+        return replace(self, plan=plan, results=[each for each in self.results if objective.name in each.values])
 
     @cached_property
     def measured_rows(self) -> Rows:
@@ -41,25 +67,40 @@ class Snapshot:
     @cached_property
     def tried_rows(self) -> Rows:
         """What is not to be suggested again."""
-        return np.vstack([self.measured_rows, self.running_rows])
+        return np.vstack([self.measured_rows, self.running_rows, self.plan.encode([*self.infeasible, *self.settled])])
 
     @cached_property
     def merits(self) -> Vector:
-        return np.array([self.plan.merit(result.values) for result in self.results])
+        """The values, signed so that higher is better. With several objectives, take it `about` one."""
+        (objective,) = self.plan.objectives
+        return np.array([objective.sign * result.values[objective.name] for result in self.results])
 
     @property
     def has_contrast(self) -> bool:
         """Whether any result is better than another, which is the least that a model needs."""
         return len(self.results) > 1 and bool(self.merits.min() < self.merits.max())
 
+    @cached_property
+    def best_position(self) -> int | None:
+        merits = {
+            at: merit for at, each in enumerate(self.results) if (merit := self.plan.merit(each.values)) is not None
+        }
+        return max(merits, key=merits.__getitem__, default=None)
+
     @property
     def best(self) -> Result | None:
-        return self.results[int(self.merits.argmax())] if self.results else None
+        return None if self.best_position is None else self.results[self.best_position]
+
+    @property
+    def since_best(self) -> int:
+        """How many results have come since the best."""
+        return len(self.results) - (0 if self.best_position is None else self.best_position + 1)
 
     @property
     def progress(self) -> Progress:
-        covered = int(self.plan.contains(distinct(self.tried_rows)).sum())
-        best = self.best
+        covered, best = len(self.tried_rows), self.best
+        if covered >= self.plan.size:  # only then can the exact count matter
+            covered = int(self.plan.contains(distinct(self.tried_rows)).sum())
         return Progress(self.plan, len(self.results), len(self.running), covered, best.values if best else None)
 
 
@@ -71,13 +112,16 @@ class Prediction:
     sd: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Experiment:
     """Conditions to run."""
 
     conditions: Conditions
     predicted: dict[str, Prediction]
-    scores: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict, repr=False)
+    purpose: Purpose = "suggestion"
+    plate: int | None = None
+    well: str | None = None
 
 
 @dataclass(frozen=True)

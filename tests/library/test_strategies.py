@@ -55,7 +55,7 @@ def test_any_history_ends_with_each_condition_suggested_once(strategy, seed, val
         assert all(p.mean is None or math.isfinite(p.mean + p.sd / 1e9) for e in batch for p in e.predicted.values())
         seen += [tuple(each.conditions.values()) for each in batch]
         for experiment in rng.choices(batch, k=rng.randint(0, size)):  # some stay running, some are replicated
-            campaign.tell(experiment, rng.choice(values))
+            campaign.tell(experiment.conditions, rng.choice(values))
     assert len(set(seen)) == 24
     with pytest.raises(CampaignOver, match="exhausted"):
         campaign.ask(1)
@@ -109,7 +109,7 @@ def test_a_bad_result_changes_nothing():
     (experiment,) = campaign.ask(1)
     with pytest.raises(InvalidInput, match="decimal point"):
         campaign.tell(experiment, 5320)
-    assert (campaign.results, campaign.running) == ([], [experiment.conditions])
+    assert (campaign.results, campaign.running) == ([], [experiment])
 
 
 def test_gp_ucb_needs_far_fewer_experiments_than_chance_on_a_real_screen(public_data):

@@ -53,4 +53,4 @@ def test_a_job_that_raises_fails_with_a_reason(lab):
     run_job(lab.store, lab.settings, job_id)
     job = act(lab, Job.find, job_id)
     assert (job.status, job.refused) == ("failed", False)
-    assert "NotFound" in job.reason
+    assert "failed with" in job.reason

@@ -13,12 +13,13 @@ ROBOT_MAY = {
     "ask_for_a_batch",
     "list_batches",
     "get_batch",
+    "cancel_batch",
     "post_results",
     "list_experiments",
     "annotate_experiment",
 }
 ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key", "retrain", "promote_model"}
-POSTS_THAT_READ = {"rank_conditions"}
+POSTS_THAT_READ = {"rank_conditions", "predict_conditions", "explain_campaign"}
 
 
 def test_every_route_admits_just_its_roles(api, api_as, deployment):

@@ -1,36 +1,62 @@
 """What is measured, and which way is better."""
 
+import math
 import re
-from typing import Literal
+from typing import Literal, Self, TypeVar
 
-from pydantic import Field, ValidationInfo, field_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from yieldloop.design.base import Frozen, Name, finite
+from yieldloop.design.base import Frozen, Name, Number, finite
 from yieldloop.design.units import infer_unit
 from yieldloop.errors import InvalidInput
 
 PERCENT_RANGE = (-10, 150)  # real assays overshoot
+_SELECTIVITY = re.compile(r"(?<![a-z])(ee|er|de|dr|selectivity)(?![a-z])")
 
+Amount = TypeVar("Amount", float, NDArray[np.float64])
 Values = dict[str, float]
 
 
 class Objective(Frozen):
-    """A measured quantity to improve."""
+    """A quantity to improve, or to keep within bounds."""
 
     name: Name = "yield"
-    goal: Literal["maximize", "minimize"] = "maximize"
+    goal: Literal["maximize", "minimize", "match", "bound"] = "maximize"
+    """`match` comes as close to `value` as it can. `bound` asks only that the bounds hold."""
     unit: Name | None = Field(default=None, validate_default=True)
     """Inferred from the name, if absent. Values in `%` run from -10 to 150; other units take any finite number."""
+    value: Number | None = None
+    at_least: Number | None = None
+    at_most: Number | None = None
+    """With any goal: a result outside its bounds is never the best."""
 
     @field_validator("unit")
     @classmethod
     def _infer_unit(cls, unit: str | None, info: ValidationInfo) -> str | None:
         return unit or infer_unit(info.data.get("name", ""))
 
+    @model_validator(mode="after")
+    def _goal_is_whole(self) -> Self:
+        if (self.goal == "match") != (self.value is not None):
+            raise InvalidInput("`value` goes with the goal `match`, and only with that.")
+        if (self.goal == "bound" and not self.is_bounded) or self.bounds[0] > self.bounds[1]:
+            raise InvalidInput("Give `at_least`, `at_most`, or both with room between them.")
+        return self
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return -math.inf if self.at_least is None else self.at_least, math.inf if self.at_most is None else self.at_most
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.at_least is not None or self.at_most is not None
+
     @property
     def sign(self) -> float:
-        """Values times this are better when higher."""
-        return 1.0 if self.goal == "maximize" else -1.0
+        """Models work on the value times this, which is better when higher wherever either way is."""
+        return -1.0 if self.goal == "minimize" else 1.0
 
     @property
     def is_yield(self) -> bool:
@@ -40,9 +66,12 @@ class Objective(Frozen):
     @property
     def measures_product(self) -> bool:
         """Whether more of it means that the reaction went better, as with a yield, a conversion or a peak area."""
-        return self.goal == "maximize" and not re.search(
-            r"(?<![a-z])(ee|er|de|dr|selectivity)(?![a-z])", self.name.lower()
-        )
+        wanted = self.goal == "maximize" or (self.goal == "bound" and self.at_most is None)
+        return wanted and not _SELECTIVITY.search(self.name.lower())
+
+    def merit(self, value: Amount) -> Amount:
+        """The higher, the better."""
+        return self.sign * value if self.value is None else -abs(value - self.value)
 
     def check(self, value: object) -> float:
         number, (low, high) = finite(value), PERCENT_RANGE

@@ -1,20 +1,26 @@
 """Everything that decides what a campaign suggests, apart from its results."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation, field_validator, model_validator
 
 from yieldloop.chemistry.molecules import Reaction, parse_reaction
 from yieldloop.design.base import Frozen, Number, refuse_repeats, unknown
-from yieldloop.design.factors import Setting
+from yieldloop.design.constraints import column_of
+from yieldloop.design.factors import Codes, Setting
 from yieldloop.design.objectives import Objective, Values
-from yieldloop.design.rows import Conditions
+from yieldloop.design.plates import Layout
+from yieldloop.design.rows import Conditions, Rows
 from yieldloop.design.space import SearchSpace
-from yieldloop.errors import Faults, InvalidInput
+from yieldloop.errors import Fault, Faults, InvalidInput
 
 StrategyName = Literal["hdo", "hdo-2022", "gp-ucb", "mpnn", "random-forest", "random"]
+
+MAX_SCOPE = 200
 
 _reaction = lru_cache(maxsize=4096)(parse_reaction)
 
@@ -42,12 +48,15 @@ class StrategySettings(Frozen):
     """`hdo-2022`: while the best yield is under this, the network's weight shrinks in proportion."""
 
 
-class Brief(Frozen):
+class Brief(Layout):
     """What a campaign is after, and how it searches."""
 
     reaction_smiles: Annotated[ReactionSmiles | None, BeforeValidator(lambda smiles: smiles or None)] = None
     """The reaction, as `A.B>>P`."""
-    objectives: tuple[Objective, ...] = Field(default=(Objective(),), min_length=1, max_length=1)
+    objectives: tuple[Objective, ...] = Field(default=(Objective(),), min_length=1, max_length=8)
+    """The first decides which result is the best, and what the target is of."""
+    scope: str | None = None
+    """The factor that holds the substrates, to find the conditions that are best on average over them."""
     strategy: StrategyName = "hdo"
     settings: StrategySettings = StrategySettings()
     target: Number | None = None
@@ -57,7 +66,7 @@ class Brief(Frozen):
     favoured: dict[str, tuple[SkipValidation[Setting], ...]] = {}
     """A hunch: for any factor, the settings that you expect to do well."""
     start_from: SkipValidation[Conditions | None] = None
-    """A condition that is known to work. `hdo` suggests it first, and expects more of those like it."""
+    """A condition that is known to work. It is suggested first, and `hdo` expects more of those like it."""
     seed: int = Field(default=0, strict=True, ge=0, lt=2**63)
 
     @field_validator("objectives")
@@ -67,11 +76,17 @@ class Brief(Frozen):
         return objectives
 
     @model_validator(mode="after")
-    def _target_can_be_measured(self) -> Self:
+    def _goals_can_be_pursued(self) -> Self:
         faults = Faults()
         if self.target is not None:
             with faults.at("target"):
                 self.objectives[0].check(self.target)
+        if self.objectives[0].goal == "bound":
+            faults.add("Put an objective to improve first, and bounds after it.", "objectives", 0, "goal")
+        if self.strategy not in ("hdo", "random") and (self.scope or not self.has_plain_goal):
+            faults.add("Only `hdo` pursues a scope, several objectives, bounds or a value to match.", "strategy")
+        if self.scope and not self.has_plain_goal:
+            faults.add("A scope takes one objective, to maximise or minimise.", "scope")
         faults.raise_any()
         return self
 
@@ -79,38 +94,95 @@ class Brief(Frozen):
     def reaction(self) -> Reaction | None:
         return _reaction(self.reaction_smiles) if self.reaction_smiles else None
 
-    def check_values(self, values: object) -> Values:
-        """A result's values as floats. Raises with every one that is wrong."""
-        by_name, faults, checked = {objective.name: objective for objective in self.objectives}, Faults(), {}
-        if not isinstance(values, Mapping) or not values:
-            raise InvalidInput(f'Give the measured values by name, as in {{"{self.objectives[0].name}": 53.2}}.')
-        for name, value in values.items():
-            with faults.at(name):
-                if name not in by_name:
-                    raise InvalidInput(unknown("objective", name, by_name))
-                checked[name] = by_name[name].check(value)
-        faults.raise_any()
-        return checked
+    @property
+    def has_plain_goal(self) -> bool:
+        """Whether it is after more, or less, of one thing and nothing else."""
+        first, *others = self.objectives
+        return not (others or first.is_bounded or first.goal == "match")
 
-    def merit(self, values: Values) -> float:
-        """Orders results: the higher, the better."""
-        return self.objectives[0].sign * values[self.objectives[0].name]
+    def merit(self, values: Values) -> float | None:
+        """Orders results: the higher, the better. None, unless it has the first objective and keeps every bound."""
+        for each in self.objectives:
+            if each.is_bounded and not each.bounds[0] <= values.get(each.name, math.nan) <= each.bounds[1]:
+                return None
+        first = self.objectives[0]
+        return first.merit(values[first.name]) if first.name in values else None
+
+    def merits(self, values: Mapping[str, Codes]) -> Codes:
+        """`merit`, of many at once, with minus infinity for None."""
+        merits = self.objectives[0].merit(values[self.objectives[0].name])
+        for each in self.objectives:
+            merits = np.where(
+                (each.bounds[0] <= values[each.name]) & (values[each.name] <= each.bounds[1]), merits, -np.inf
+            )
+        return merits
+
+    def batch_size(self, asked: int | None) -> int:
+        if asked is None and not self.plate:
+            raise InvalidInput(Fault("Say how many experiments you want.", ("size",)))
+        return len(self.plate.wells) if asked is None and self.plate else asked or 0
 
 
 class Plan(Brief, SearchSpace):
     """A brief, and the space to search."""
 
     @model_validator(mode="after")
-    def _hunches_fit_the_space(self) -> Self:
-        faults, by_name = Faults(), {factor.name: factor for factor in self.factors}
+    def _brief_fits_the_space(self) -> Self:
+        faults = Faults()
         for name, settings in self.favoured.items():
             with faults.at("favoured", name):
-                if name not in by_name:
-                    raise InvalidInput(unknown("factor", name, by_name))
                 for setting in settings:
-                    by_name[name].encode(setting)
+                    self.factors[column_of(self.factors, name)].encode(setting)
         with faults.at("start_from"):
-            if self.start_from is not None and not self.contains(self.encode([self.check_conditions(self.start_from)])):
+            if not self.contains(self.start_rows).all():
                 raise InvalidInput("This is not a condition of the space. If it was run, post its result instead.")
+        with faults.at("scope"):
+            if self.scope and not (
+                1 < self.factors[column_of(self.factors, self.scope)].count <= MAX_SCOPE and self.factors[1:]
+            ):
+                raise InvalidInput(f"A scope has 2 to {MAX_SCOPE} substrates, and at least one factor beside it.")
+        if not self.measured:
+            faults.add("Cost needs no experiment; add an objective that is measured.", "objectives")
+        self.check_layout(self.factors, faults)
         faults.raise_any()
+        if (
+            self.controls
+            and not (self.plate and self.plate.shared)
+            and not self.allows(self.encode(self.controls)).all()
+        ):
+            raise InvalidInput(Fault("The constraints rule out one of these; change it or drop it.", ("controls",)))
         return self
+
+    @property
+    def start_rows(self) -> Rows:
+        return self.encode([] if self.start_from is None else [self.check_conditions(self.start_from)])
+
+    @property
+    def priced(self) -> Objective | None:
+        """The objective that is computed from prices."""
+        return next((each for each in self.objectives if self.prices and each.name.lower() == "cost"), None)
+
+    @property
+    def measured(self) -> list[Objective]:
+        priced = self.priced
+        return [each for each in self.objectives if each is not priced]
+
+    def computed_values(self, conditions: Conditions) -> Values:
+        return {self.priced.name: float(self.cost(self.encode([conditions]))[0])} if self.priced else {}
+
+    def check_values(self, values: object) -> Values:
+        """A result's values as floats. Raises with every one that is wrong. Some may be left out, or be null."""
+        by_name, faults, checked = {objective.name: objective for objective in self.measured}, Faults(), {}
+        if not isinstance(values, Mapping) or not values:
+            raise InvalidInput(f'Give the measured values by name, as in {{"{next(iter(by_name))}": 53.2}}.')
+        for name, value in values.items():
+            with faults.at(name):
+                if name not in by_name:
+                    is_priced = self.priced and name == self.priced.name
+                    raise InvalidInput(
+                        "Leave it out: it comes from the prices." if is_priced else unknown("objective", name, by_name)
+                    )
+                if value is not None or all(other is None for other in values.values()):
+                    checked[name] = by_name[name].check(value)
+        faults.raise_any()
+        return checked

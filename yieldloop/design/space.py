@@ -1,85 +1,53 @@
 """The conditions worth trying."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
-from typing import Annotated, Any, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    SkipValidation,
+    field_validator,
+    model_validator,
+)
 
 from yieldloop.design import rows as coding
-from yieldloop.design.base import Frozen, Label, Name, Number, refuse_repeats
-from yieldloop.design.factors import ContinuousFactor, Factor
+from yieldloop.design.base import Label, Name, Number, refuse_repeats
+from yieldloop.design.candidates import MAX_CANDIDATES, CandidateList
+from yieldloop.design.checks import Check, allowed, repair
+from yieldloop.design.constraints import Constraints, column_of
+from yieldloop.design.factors import Codes, Factor
+from yieldloop.design.prices import price_list
 from yieldloop.design.rows import Conditions, Mask, Rows
+from yieldloop.design.sampling import latin_hypercube
 from yieldloop.errors import Faults, InvalidInput
 
 MAX_FACTORS = 50
-MAX_CANDIDATES = 250_000
-MAX_REPORTED = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """An explicit list of conditions, held as codes: a tenth of the memory of the list itself."""
+@dataclass
+class _Derived:
+    """What a space works out once and keeps. It has no part in the space's equality."""
 
-    factors: Sequence[Factor]
-    rows: Rows
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Candidates) and np.array_equal(self.rows, other.rows)
-
-    def conditions(self) -> list[Conditions]:
-        return coding.decode(self.factors, self.rows)
+    checks: list[Check] | None = field(default=None, compare=False)
+    passing: Mask | None = field(default=None, compare=False)  # of the listed conditions
 
 
-def _read_candidates(given: Any, info: ValidationInfo) -> Candidates | None:
-    if "factors" not in info.data:  # they were refused, and without them there is nothing to check against
-        return None
-    factors, listed = info.data["factors"], given.conditions() if isinstance(given, Candidates) else given
-    if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MAX_CANDIDATES:
-        raise InvalidInput(f"Give a list of 1 to {MAX_CANDIDATES:,} conditions, or leave it out for the whole grid.")
-    rows, faults = _encode_candidates(factors, listed), Faults()
-    for factor, codes in zip(factors, rows.T, strict=True):
-        in_range = isinstance(factor, ContinuousFactor) and (factor.low <= codes) & (codes <= factor.high)
-        for position in np.flatnonzero(~(factor.on_grid(codes) | in_range))[:MAX_REPORTED].tolist():
-            faults.add(f"The factor does not allow {codes[position]:g}.", position, factor.name)
-    faults.raise_any()
-    return Candidates(factors, coding.distinct(rows))
-
-
-def _encode_candidates(factors: Sequence[Factor], listed: Sequence[Any]) -> Rows:
-    """All at once if they are sound; else one by one, to say where the faults are."""
-    try:
-        if all(len(conditions) == len(factors) for conditions in listed):
-            return coding.encode(factors, listed)
-    except (InvalidInput, KeyError, TypeError):
-        pass
-    faults = Faults()
-    for position, conditions in enumerate(listed):
-        with faults.at(position):
-            coding.encode_one(factors, conditions)
-        if len(faults.found) >= MAX_REPORTED:
-            break
-    raise InvalidInput(*faults.found)
-
-
-class SearchSpace(Frozen):
-    """Every combination of the factors' settings, or only the listed candidates."""
+class SearchSpace(Constraints):
+    """Every combination of the factors' settings, or only the listed candidates, less what the constraints forbid."""
 
     factors: tuple[Factor, ...] = Field(min_length=1, max_length=MAX_FACTORS)
-    candidates: (
-        Annotated[
-            Candidates,
-            PlainValidator(_read_candidates, json_schema_input_type=list[Conditions]),
-            PlainSerializer(Candidates.conditions),
-        ]
-        | None
-    ) = None
+    candidates: CandidateList | None = None
     """Only these conditions are suggested, not the whole grid."""
     fixed: dict[Name, Label | Number] = Field(default={}, max_length=MAX_FACTORS)
     """Conditions that do not vary."""
+    prices: dict[str, SkipValidation[dict[str, float] | float]] = {}
+    """By factor: each level's price, or a number's price for each unit. An objective named `cost` is their sum."""
+    _derived: _Derived = PrivateAttr(default_factory=_Derived)
 
     @field_validator("factors")
     @classmethod
@@ -88,39 +56,104 @@ class SearchSpace(Frozen):
         return factors
 
     @model_validator(mode="after")
-    def _fixed_apart_from_factors(self) -> Self:
+    def _parts_fit_together(self) -> Self:
         faults = Faults()
         for name in sorted(self.fixed.keys() & {factor.name for factor in self.factors}):
             faults.add("This is a factor too; a condition either varies or is fixed.", "fixed", name)
+        for name, price in self.prices.items():
+            with faults.at("prices", name):
+                price_list(self.factors[column_of(self.factors, name)], price)
+        with faults.at():
+            self._refuse_a_clash()
         faults.raise_any()
         return self
 
+    def _refuse_a_clash(self) -> None:
+        """Name constraints that leave nothing, none of which could be dropped from the list."""
+        clash, listed = self.checks, self._whole() if self.checks else None
+
+        def leaves_any(checks: list[Check]) -> bool:
+            if listed is not None:
+                return bool(allowed(checks, listed).any())
+            rng = np.random.default_rng(0)
+            return bool(len(repair(checks, self.factors, latin_hypercube(self.factors, 256, rng), rng)))
+
+        if not clash or leaves_any(clash):
+            return
+        stride = len(clash)
+        while stride := stride // 2:  # large pieces first, as most of a long list is innocent
+            for start in reversed(range(0, len(clash), stride)):
+                if not leaves_any(without := clash[:start] + clash[start + stride :]):
+                    clash = without
+        labels = " and ".join(check.label for check in clash[:12])
+        raise InvalidInput(f"No condition is left by {labels}{' together' * (len(clash) > 1)}. Loosen or drop one.")
+
+    @property
+    def checks(self) -> list[Check]:
+        if self._derived.checks is None:
+            self._derived.checks = self.compile(self.factors, self.fixed)
+        return self._derived.checks
+
+    def allows(self, rows: Rows) -> Mask:
+        return allowed(self.checks, rows)
+
+    def cost(self, rows: Rows) -> Codes:
+        columns = {column_of(self.factors, name): price for name, price in self.prices.items()}
+        parts = (price_list(self.factors[at], price)(rows[:, at]) for at, price in columns.items())
+        return np.round(sum(parts, np.zeros(len(rows))), 12)
+
     @property
     def size(self) -> int:
-        return len(self.candidates.rows) if self.candidates else math.prod(factor.count for factor in self.factors)
+        """How many conditions it holds. Of a grid too large to list, before the constraints."""
+        if self.checks and self._whole_size <= MAX_CANDIDATES:
+            return int(self._passing().sum())
+        return self._whole_size
 
     def listed(self) -> Rows | None:
         """Every condition, unless there are too many to list."""
+        whole = self._whole()
+        return whole[self._passing()] if self.checks and whole is not None else whole
+
+    def _passing(self) -> Mask:
+        if self._derived.passing is None:
+            self._derived.passing = self.allows(np.asarray(self._whole()))
+        return self._derived.passing
+
+    @property
+    def _whole_size(self) -> int:
+        return len(self.candidates.rows) if self.candidates else math.prod(factor.count for factor in self.factors)
+
+    def _whole(self) -> Rows | None:
         if self.candidates:
             return self.candidates.rows
-        if self.size > MAX_CANDIDATES:
+        if self._whole_size > MAX_CANDIDATES:
             return None
         strides = np.cumprod([1, *(factor.count for factor in self.factors)])
-        serial = np.arange(self.size)
+        serial = np.arange(self._whole_size)
         return np.column_stack([f.grid(serial // strides[at] % f.count) for at, f in enumerate(self.factors)])
 
     def contains(self, rows: Rows) -> Mask:
         """Which rows could be suggested."""
         if self.candidates:
             listed = self.candidates.rows
-            return coding.among(rows, listed[coding.among(listed, rows)])  # sorts the few rows, not the many
-        return reduce(np.logical_and, (f.on_grid(codes) for f, codes in zip(self.factors, rows.T, strict=True)))
+            return self.allows(rows) & coding.among(rows, listed[coding.among(listed, rows)])  # sorts only the few
+        return reduce(
+            np.logical_and, (f.on_grid(codes) for f, codes in zip(self.factors, rows.T, strict=True)), self.allows(rows)
+        )
 
     def check_conditions(self, conditions: object) -> Conditions:
         """A result's conditions in their standard form. They may repeat the fixed ones."""
         if isinstance(conditions, dict):
             conditions = {name: to for name, to in conditions.items() if (name, to) not in self.fixed.items()}
         return self.decode(np.array([coding.encode_one(self.factors, conditions)]))[0]
+
+    def check_each(self, conditions: Iterable[object]) -> list[Conditions]:
+        faults, checked = Faults(), []
+        for position, each in enumerate(conditions):
+            with faults.at("conditions", position):
+                checked.append(self.check_conditions(each))
+        faults.raise_any()
+        return checked
 
     def encode(self, conditions: Sequence[Conditions]) -> Rows:
         return coding.encode(self.factors, conditions)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from yieldloop.design.checks import survey
 from yieldloop.design.factors import Codes, Factor
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Vector
@@ -22,8 +23,7 @@ class Additive:
     def __init__(self, factors: tuple[Factor, ...], effects: Mapping[int, Effect]) -> None:
         self.terms = []
         for column, effect in effects.items():
-            count = factors[column].count
-            on_grid = effect(factors[column].grid(np.linspace(0, count - 1, min(count, 2000)).round().astype(np.int64)))
+            on_grid = effect(survey(factors[column]))
             if np.ptp(on_grid) > 1e-9:
                 self.terms.append((column, effect, on_grid.mean()))
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from yieldloop.chemistry.substances import Substance
 from yieldloop.design.context import substances
 from yieldloop.design.factors import ContinuousFactor, DiscreteFactor, NumberFactor
+from yieldloop.design.objectives import Objective
 from yieldloop.design.plan import Plan
 from yieldloop.design.profile import Profile
 from yieldloop.design.rows import Rows
@@ -79,7 +80,10 @@ class History:
 
 
 def relevant(plan: Plan, campaigns: Mapping[str, Snapshot]) -> list[_Past]:
-    profile, telling = Profile.of(plan), {name: each for name, each in campaigns.items() if each.has_contrast}
+    if not campaigns:
+        return []
+    views = {name: _about(plan.objectives[0], each) for name, each in campaigns.items()}
+    profile, telling = Profile.of(plan), {name: view for name, view in views.items() if view and view.has_contrast}
     profiles = {name: Profile.of(each.plan) for name, each in telling.items()}
     matches = {name: match_factors(plan.factors, telling[name].plan.factors) for name in profile.relatives(profiles)}
     names = sorted((name for name in matches if matches[name]), key=lambda name: len(telling[name].results))
@@ -89,6 +93,16 @@ def relevant(plan: Plan, campaigns: Mapping[str, Snapshot]) -> list[_Past]:
         pasts.append(_Past(name, telling[name], matches[name], profile.reaction_likeness(profiles[name]), kept))
         room -= len(kept)
     return pasts
+
+
+def _about(ours: Objective, past: Snapshot) -> Snapshot | None:
+    """By its objective of our name, in our direction; else any measure of product will do for another."""
+    for theirs in past.plan.measured:
+        if theirs.name.lower() == ours.name.lower():
+            return past.about(ours.model_copy(update={"name": theirs.name, "unit": theirs.unit}))
+    return next(
+        (past.about(each) for each in past.plan.measured if ours.measures_product and each.measures_product), None
+    )
 
 
 def _scores(campaign: Snapshot) -> Vector:

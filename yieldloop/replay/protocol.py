@@ -1,10 +1,12 @@
 """Ask, look the yields up, tell; and count the experiments until the first of the screen's best."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from yieldloop.campaign import Campaign
 from yieldloop.replay.screens import Task
+from yieldloop.snapshot import Snapshot
 
 BATCH, CAP = 5, 100
 TOP_FRACTIONS = (0.01, 0.05, 0.10)
@@ -12,7 +14,7 @@ TOP_FRACTIONS = (0.01, 0.05, 0.10)
 
 def thresholds(task: Task) -> list[float]:
     """The least merit in the screen's top 1, 5 and 10%."""
-    ranked = sorted((task.plan.merit(result.values) for result in task.results), reverse=True)
+    ranked = sorted(Snapshot(task.plan, task.results).merits.tolist(), reverse=True)
     return [ranked[max(1, round(len(ranked) * fraction)) - 1] for fraction in TOP_FRACTIONS]
 
 
@@ -21,7 +23,7 @@ def replay(task: Task, *, cap: int | None = CAP, until: float | None = None, **f
     goal = thresholds(task)[0] if until is None else until
     measured = {tuple(result.conditions.values()): result.values for result in task.results}
     campaign = Campaign(task.plan, budget=cap, **fields)
-    while campaign.status == "active" and not (campaign.results and campaign.snapshot.merits.max() >= goal):
+    while campaign.status == "active" and campaign.snapshot.merits.max(initial=-math.inf) < goal:
         for experiment in campaign.ask(BATCH):
             campaign.tell(experiment, measured[tuple(experiment.conditions.values())])
     return campaign

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yieldloop.design.objectives import PERCENT_RANGE, Objective
+from yieldloop.design.objectives import PERCENT_RANGE, Objective, Values
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions
 from yieldloop.snapshot import Result
@@ -21,6 +21,7 @@ class Task:
     name: str
     plan: Plan
     results: Sequence[Result]
+    further: Sequence[Values] = ()  # each result's `obj_` columns, which a plain replay ignores
 
 
 def read_screen(path: Path, unit: str | None = None) -> list[Task]:
@@ -47,7 +48,8 @@ def task_of(name: str, rows: Sequence[Row], **plan: Any) -> Task:
         "candidates": candidates,
     }
     results = [Result(ran, {"yield": float(row["yield"])}) for ran, row in zip(candidates, rows, strict=True)]
-    return Task(name, Plan(**fields, **plan), results)
+    further = [{column[4:]: float(text) for column, text in row.items() if column[:4] == "obj_"} for row in rows]
+    return Task(name, Plan(**fields, **plan), results, further)
 
 
 def _factor(name: str, rows: Sequence[Row]) -> dict[str, Any]:

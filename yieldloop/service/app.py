@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
+from yieldloop.service.answers.routes import router as answers
 from yieldloop.service.batches.routes import router as batches
 from yieldloop.service.campaigns.routes import router as campaigns
 from yieldloop.service.experiments.routes import router as experiments
@@ -44,7 +45,7 @@ def create_app(lab: Lab) -> FastAPI:
     app.state.lab = lab
     app.add_middleware(limits.RefuseOversized)
     problems.answer_errors(app)
-    for router in (campaigns, batches, results, experiments, spaces, rankings, models, trainings, keys):
+    for router in (campaigns, batches, results, experiments, answers, spaces, rankings, models, trainings, keys):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["Health"])

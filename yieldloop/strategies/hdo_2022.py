@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from yieldloop.design.rows import Rows
+from yieldloop.design.sampling import latin_hypercube
 from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
 from yieldloop.strategies.narrowing import Narrowing
-from yieldloop.strategies.pool import POOL, latin_hypercube, untried_pool
+from yieldloop.strategies.pool import POOL, untried_pool
 from yieldloop.strategies.priority import Priority, min_max
 from yieldloop.strategies.spread import Spread
 from yieldloop.strategies.ucb import UpperBound

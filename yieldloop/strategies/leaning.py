@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from yieldloop.snapshot import Snapshot, Vector
-from yieldloop.strategies.sources import Sources
-from yieldloop.surrogates.informed import Fit
+from yieldloop.strategies.models import Model
+from yieldloop.strategies.ucb import Outlook
 
 RESULTS = "this campaign's results"
 
 
-def leaning(
-    snapshot: Snapshot, fit: Fit, known: Sources, parts: dict[str, Vector], mean: Vector
-) -> tuple[str, dict[str, Any]]:
+def leaning(model: Model, outlook: Outlook) -> tuple[str, dict[str, Any]]:
     """A source's share is how much its part of the predicted mean varies over the untried conditions."""
+    snapshot, fit, known, mean = model.snapshot, model.fit, model.known, outlook.mean
+    parts = fit.contributions(outlook.posterior.points[: outlook.size])
     spreads = {source.name: float(parts[source.name].std()) for source in known.sources}
     spreads[RESULTS] = float((mean - sum(parts.values())).std()) if snapshot.results else 0.0
     shares = {name: round(spread / (sum(spreads.values()) or 1), 3) for name, spread in spreads.items()}

@@ -1,11 +1,13 @@
 """The untried conditions that a batch is picked from: all of them, or the promising part of a large space."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from yieldloop.design.factors import Factor
+from yieldloop.design.checks import repair
 from yieldloop.design.rows import Rows, among, distinct
+from yieldloop.design.sampling import latin_hypercube
+from yieldloop.errors import CampaignOver
 from yieldloop.snapshot import Snapshot, Vector
 
 POOL = 4096
@@ -16,33 +18,34 @@ Promise = Callable[[Rows], Vector]
 
 def untried_pool(snapshot: Snapshot, size: int, rng: np.random.Generator, promise: Promise | None = None) -> Rows:
     """In random order. Of a space beyond the pool's size, three quarters by `promise` and the rest by chance."""
-    limit, listed = max(POOL, 4 * size), snapshot.plan.listed()
-    if listed is None:
-        rows = _untried(snapshot, np.vstack([latin_hypercube(snapshot.plan.factors, n, rng) for n in (size, limit)]))
-        rows = _evolve(snapshot, rows, promise, rng) if promise else rows
+    plan, limit = snapshot.plan, max(POOL, 4 * size)
+    if (listed := plan.listed()) is None:
+        rows = _mended(snapshot, np.vstack([latin_hypercube(plan.factors, n, rng) for n in (size, limit)]), rng)
+        rows = _evolve(snapshot, rows, promise, rng) if promise and len(rows) else rows
     else:
-        rows = rng.permutation(listed[~among(listed, snapshot.tried_rows)])
-    if promise is None or len(rows) <= limit:
-        return rows[:limit]
-    by_chance, rest = np.split(rows, [limit // 4])
-    return np.vstack([by_chance, _most_promising(rest, promise(rest), limit - len(by_chance))])
+        rows = rng.permutation(_open(snapshot, listed))
+    if not len(rows):
+        raise CampaignOver("No untried condition fits the constraints.")
+    if promise and len(rows) > limit:
+        by_chance, rest = np.split(rows, [limit // 4])
+        rows = np.vstack([by_chance, _most_promising(rest, promise(rest), limit - len(by_chance))])
+    start = _open(snapshot, plan.start_rows)
+    return np.vstack([rows[:limit], start[~among(start, rows[:limit])]]) if len(start) else rows[:limit]
 
 
-def latin_hypercube(factors: Sequence[Factor], count: int, rng: np.random.Generator) -> Rows:
-    """Rows in which each factor's settings are spread evenly, whatever the size of the grid."""
-    columns = []
-    for factor in factors:
-        if factor.count <= count:
-            rounds = np.tile(np.arange(factor.count), (-(-count // factor.count), 1))
-            positions = rng.permuted(rounds, axis=1).ravel()[:count]
-        else:
-            positions = (rng.permutation(count) * factor.count + rng.integers(factor.count, size=count)) // count
-        columns.append(factor.grid(positions))
-    return np.column_stack(columns)
+def _open(snapshot: Snapshot, rows: Rows) -> Rows:
+    for column, codes in snapshot.focus.items():
+        rows = rows[np.isin(rows[:, column], codes)]
+    return rows[~among(rows, snapshot.tried_rows)]
 
 
-def _untried(snapshot: Snapshot, rows: Rows) -> Rows:
-    return distinct(rows[snapshot.plan.contains(rows) & ~among(rows, snapshot.tried_rows)])
+def _mended(snapshot: Snapshot, rows: Rows, rng: np.random.Generator) -> Rows:
+    """Rows from anywhere, brought into the focus and within the constraints."""
+    plan = snapshot.plan
+    for column, codes in snapshot.focus.items():
+        rows[:, column] = np.where(np.isin(rows[:, column], codes), rows[:, column], rng.choice(codes, len(rows)))
+    rows = repair(plan.checks, plan.factors, rows, rng)
+    return distinct(_open(snapshot, rows[plan.contains(rows)]))
 
 
 def _most_promising(rows: Rows, promises: Vector, count: int) -> Rows:
@@ -51,14 +54,15 @@ def _most_promising(rows: Rows, promises: Vector, count: int) -> Rows:
 
 def _evolve(snapshot: Snapshot, rows: Rows, promise: Promise, rng: np.random.Generator) -> Rows:
     """Climb a grid that cannot be listed, by crossing and mutating the most promising rows. Returns all it met."""
-    factors, promises = snapshot.plan.factors, promise(rows)
-    best_measured = _most_promising(snapshot.measured_rows, snapshot.merits, PARENTS // 8)
+    factors, promises, measured = snapshot.plan.factors, promise(rows), snapshot.measured_rows[-POOL:]
+    best_measured = _most_promising(measured, promise(measured), PARENTS // 8)
     for _ in range(GENERATIONS):
         parents = np.vstack([best_measured, _most_promising(rows, promises, PARENTS)])
         mothers, fathers = (parents[rng.integers(len(parents), size=OFFSPRING)] for _ in range(2))
         draws = rng.random(mothers.shape)
         children: Rows = np.where(draws > 0.7, fathers, mothers)
         children = np.where(draws < 1 / (len(factors) + 1), latin_hypercube(factors, OFFSPRING, rng), children)
-        children = _untried(snapshot, children[~among(children, rows)])
+        children = _mended(snapshot, children, rng)
+        children = children[~among(children, rows)]
         rows, promises = np.vstack([rows, children]), np.concatenate([promises, promise(children)])
     return rows

@@ -2,14 +2,24 @@
 
 import numpy as np
 
+from yieldloop.design.rows import Rows
 from yieldloop.knowledge import Knowledge
-from yieldloop.snapshot import Snapshot, Vector
+from yieldloop.snapshot import Prediction, Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
 from yieldloop.strategies.pool import untried_pool
+from yieldloop.surrogates.scale import Scale
 
 
 class Draw(Chooser):
     explanation = "Drawn at random from the untried conditions."
+
+    def __init__(self, snapshot: Snapshot, pool: Rows) -> None:
+        views = [snapshot.about(objective) for objective in snapshot.plan.objectives]
+        super().__init__(views[0], pool)
+        self.scales = [Scale.of(view.plan.objectives[0], view.merits) for view in views]
+
+    def predicted(self, position: int) -> dict[str, Prediction]:
+        return {name: each for scale in self.scales for name, each in scale.prediction(0, 1).items()}
 
     def scores(self) -> Vector:
         return np.zeros(len(self.pool))  # the pool's own order is random

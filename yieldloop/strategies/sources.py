@@ -24,7 +24,7 @@ class Sources:
     history: History | None  # if there is any, it is the last source
 
 
-def gather(plan: Plan, knowledge: Knowledge, sample: Rows, own: Product) -> Sources:
+def gather(plan: Plan, knowledge: Knowledge, sample: Rows, own: Product, *, with_hunches: bool) -> Sources:
     pasts = relevant(plan, knowledge.history)
     trust = GENERAL_BESIDE_HISTORY if pasts else GENERAL
 
@@ -40,7 +40,7 @@ def gather(plan: Plan, knowledge: Knowledge, sample: Rows, own: Product) -> Sour
         predictions = (source.predict(past.measured_rows)[:, 0] for source in general(past.plan))
         return GENERAL_IN_PAST * sum(predictions, 0 * past.merits)
 
-    sources = general(plan) + hunches(plan).as_source("your hunches", *HUNCH)
+    sources = general(plan) + (hunches(plan).as_source("your hunches", *HUNCH) if with_hunches else [])
     if not pasts:
         return Sources(sources, None)
     history = History(plan, pasts, expected, sample, own)

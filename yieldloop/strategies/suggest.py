@@ -1,44 +1,83 @@
 """The next batch, as a pure function of a snapshot and a seed."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 import torch
 
+from yieldloop.design.constraints import column_of
+from yieldloop.design.plan import Plan
+from yieldloop.errors import CampaignOver
 from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Batch, Experiment, Snapshot
-from yieldloop.strategies.chooser import Chooser, Strategy
+from yieldloop.strategies.chooser import Strategy
+from yieldloop.strategies.picking import Picker
+from yieldloop.strategies.plating import Filled, fill
+from yieldloop.strategies.pool import POOL
+
+DRAFT = 96  # picks
 
 
 def suggest(snapshot: Snapshot, size: int, seed: int, knowledge: Knowledge) -> Batch:
-    """Up to `size` untried conditions: fewer only where the budget or the space runs out."""
-    size = snapshot.progress.allow(size)
-    strategy: Strategy = import_module(f"yieldloop.strategies.{snapshot.plan.strategy.replace('-', '_')}").chooser
-    with _one_thread():
-        chooser = strategy(snapshot, knowledge, size, np.random.default_rng([seed, len(snapshot.tried_rows)]))
-        positions = chooser.in_order(_pick(chooser, size))
-    experiments = [
-        Experiment(conditions, chooser.predicted(position), chooser.reasons(position))
-        for position, conditions in zip(positions, snapshot.plan.decode(chooser.pool[positions]), strict=True)
-    ]
-    return Batch(experiments, chooser.explanation, chooser.details)
+    """Up to `size` experiments: fewer only where the budget, the space or the layout leaves no more."""
+    size, plan = snapshot.progress.allow(size), snapshot.plan
+    strategy: Strategy = import_module(f"yieldloop.strategies.{plan.strategy.replace('-', '_')}").chooser
+    rng = np.random.default_rng([seed, len(snapshot.tried_rows)])
+    room = len(plan.plate.wells) if plan.plate else size
+    with one_thread():
+        if plan.size > POOL and (few := _few_settings(plan, -(-size // room))):
+            snapshot = _narrowed(snapshot, Picker(snapshot, strategy(snapshot, knowledge, DRAFT, rng)), few, size)
+        picker = Picker(snapshot, strategy(snapshot, knowledge, size, rng))
+        plates = [fill(plan, picker, min(room, size - start)) for start in range(0, size, room)]
+    if not (plates := [plate for plate in plates if plate.picks]):
+        raise CampaignOver("No untried condition fits the constraints and the layout.")
+    return Batch(list(_experiments(snapshot, picker, plates)), picker.chooser.explanation, picker.chooser.details)
 
 
-def _pick(chooser: Chooser, size: int) -> list[int]:
-    free = np.ones(len(chooser.pool), dtype=bool)
-    positions = []
-    for _ in range(min(size, len(free))):
-        position = int(np.flatnonzero(free)[chooser.scores()[free].argmax()])
-        chooser.take(position)
-        free[position] = False
-        positions.append(position)
-    return positions
+def _experiments(snapshot: Snapshot, picker: Picker, plates: list[Filled]) -> Iterator[Experiment]:
+    plan, chooser = snapshot.plan, picker.chooser
+    numbered = [(snapshot.plates + at if plan.plate else None, plate) for at, plate in enumerate(plates, 1)]
+    placed = {position: (number, wells) for number, plate in numbered for position, wells in plate.picks.items()}
+    positions = sorted(chooser.in_order(list(placed)), key=lambda position: not picker.first[position])
+    for position, conditions in zip(positions, plan.decode(chooser.pool[positions]), strict=True):
+        number, wells = placed[position]
+        first = Experiment(conditions, chooser.predicted(position), chooser.reasons(position), plate=number)
+        for copy, well in enumerate(wells):
+            yield replace(first, purpose="replicate" if copy else "suggestion", well=str(well) if well else None)
+    for number, plate in numbered:
+        for conditions, well in plate.controls:
+            yield Experiment(conditions, {}, purpose="control", plate=number, well=str(well) if well else None)
+
+
+def _few_settings(plan: Plan, plates: int) -> dict[str, int]:
+    """The factors that can have only so many settings in the batch."""
+    few = dict(plan.max_levels)
+    for each in plan.plate.shared if plan.plate else ():
+        groups = plates * len({each.group(well) for well in plan.plate.wells}) if plan.plate else 0
+        few[each.factor] = min(groups, few.get(each.factor, groups))
+    return {name: most for name, most in few.items() if most < plan.factors[column_of(plan.factors, name)].count}
+
+
+def _narrowed(snapshot: Snapshot, draft: Picker, few: dict[str, int], size: int) -> Snapshot:
+    """A large space's pool is too thin to fill a plate at one temperature. So a draft batch chooses those settings,
+    and the real one searches among them alone.
+    """
+    picks = [position for _ in range(min(size, DRAFT)) if (position := draft.take_best()) is not None]
+    rows, focus = draft.pool[picks], {}
+    for name, most in few.items():
+        column = column_of(snapshot.plan.factors, name)
+        kept = Counter(rows[:, column].tolist()).most_common(most)
+        focus[column] = np.array([code for code, _ in kept])
+        rows = rows[np.isin(rows[:, column], focus[column])]  # so that the settings are known to go together
+    return replace(snapshot, focus=focus) if picks else snapshot
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """On matrices this small, threads cost more than they save."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -1,13 +1,27 @@
 """Picking by a Gaussian process's upper confidence bound, with batches as in Desautels et al. (2014)."""
 
-import math
-
 import numpy as np
 
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Prediction, Snapshot, Vector
 from yieldloop.strategies.chooser import Chooser
 from yieldloop.surrogates.posterior import MAX_RESULTS, GaussianProcess, Posterior
+
+
+class Outlook:
+    """A process over a pool, having counted on the running experiments."""
+
+    def __init__(self, snapshot: Snapshot, pool: Rows, picks: int, process: GaussianProcess) -> None:
+        running, self.size = snapshot.running_rows[-MAX_RESULTS:], len(pool)
+        self.posterior = Posterior(process, np.vstack([pool, running]), picks + len(running))
+        self.mean, self.first_sd = self.posterior.mean[: self.size], self.sd
+        self.measured_sd = np.sqrt(self.first_sd**2 + process.noise)
+        for position in range(self.size, self.size + len(running)):
+            self.posterior.count_on(position)
+
+    @property
+    def sd(self) -> Vector:
+        return self.posterior.sd[: self.size]
 
 
 class UpperBound(Chooser):
@@ -18,21 +32,16 @@ class UpperBound(Chooser):
             "predicted value plus uncertainty."
         )
         self.exploration = snapshot.plan.settings.exploration
-        running = snapshot.running_rows[-MAX_RESULTS:]
-        self.posterior = Posterior(process, np.vstack([pool, running]), size + len(running))
-        self.first_sd = self.posterior.sd
-        for position in range(len(pool), len(pool) + len(running)):
-            self.posterior.count_on(position)
+        self.outlook = Outlook(snapshot, pool, size, process)
 
     def bounds(self) -> Vector:
-        return (self.posterior.mean + self.exploration * self.posterior.sd)[: len(self.pool)]
+        return self.outlook.mean + self.exploration * self.outlook.sd
 
     def scores(self) -> Vector:
         return self.bounds()
 
     def take(self, position: int) -> None:
-        self.posterior.count_on(position)
+        self.outlook.posterior.count_on(position)
 
     def predicted(self, position: int) -> dict[str, Prediction]:
-        sd = math.sqrt(self.first_sd[position] ** 2 + self.posterior.process.noise)
-        return self.scale.prediction(self.posterior.mean[position], sd)
+        return self.scale.prediction(self.outlook.mean[position], self.outlook.measured_sd[position])

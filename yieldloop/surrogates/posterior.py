@@ -49,7 +49,7 @@ class GaussianProcess:
     """A process, given noisy scores at some points."""
 
     def __init__(self, kernel: Kernel, noise: float, points: Points, scores: Vector) -> None:
-        kept = most_telling(scores, MAX_RESULTS)
+        self.kept = kept = most_telling(scores, MAX_RESULTS)
         self.kernel, self.noise, points = kernel, noise, points[kept]
         self.with_results = kernel.against(points)
         covariance = self.with_results(points)
@@ -86,6 +86,11 @@ class Posterior:
     @property
     def sd(self) -> Vector:
         return np.asarray(self.variance.clamp_min(1e-12).sqrt().cpu())
+
+    def covariance(self) -> Points:
+        """(pool, pool)."""
+        explained = self.explained[: self.rank]
+        return (self.with_pool(self.points) - explained.T @ explained).cpu().numpy()
 
     def count_on(self, position: int) -> None:
         explained = self.explained[: self.rank]

@@ -10,8 +10,10 @@ from yieldloop import storage
 from yieldloop.knowledge import Knowledge
 from yieldloop.mpnn.ranker import Ranker
 from yieldloop.priors.prior import Prior
-from yieldloop.service.batches.basis import snapshot_at
+from yieldloop.service.batches.basis import present_basis, snapshot_at
+from yieldloop.service.batches.schemas import Basis
 from yieldloop.service.campaigns.schemas import Bookmark
+from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.models.tables import Model, ModelKind
 from yieldloop.service.store.database import Store
 from yieldloop.snapshot import Snapshot
@@ -24,6 +26,14 @@ def load(store: Store, kind: type[Loadable], model_id: str) -> Any:
     with store.reading() as session:
         content = Model.find(session, model_id).content
     return kind.from_bytes(content) if content else kind.shipped()
+
+
+def present(store: Store, campaign_id: str) -> tuple[Basis, Snapshot, Knowledge]:
+    """A campaign as it is now, with all that it may know."""
+    with store.reading() as session:
+        basis = present_basis(session, Campaign.find(session, campaign_id))
+        snapshot = snapshot_at(session, campaign_id, basis)
+    return basis, snapshot, knowledge(store, basis.models, basis.history)
 
 
 def knowledge(store: Store, models: dict[ModelKind, str], history: Mapping[str, Bookmark] = {}) -> Knowledge:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from yieldloop.service.batches import lifecycle
 from yieldloop.service.http import replies
 from yieldloop.service.jobs import actions as jobs
 from yieldloop.service.lab import Lab
@@ -14,5 +15,9 @@ def sweep(lab: Lab) -> None:
             trainings.keep_schedule(session, lab.settings.retrain_hours)
         overdue = jobs.overdue(session, timedelta(seconds=lab.settings.sweep_seconds))
         replies.forget_old(session)
+        expiring = lifecycle.due_to_expire(session)
+    for batch_id in expiring:
+        with lab.store.writing() as session:
+            lifecycle.expire(session, batch_id)
     for job_id, kind in overdue:
         lab.ring(job_id, kind)

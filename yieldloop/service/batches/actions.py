@@ -4,6 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from yieldloop import snapshot
+from yieldloop.service.batches.lifecycle import release
 from yieldloop.service.batches.schemas import Basis, BatchSummary, BatchView, NewBatch
 from yieldloop.service.batches.tables import Batch
 from yieldloop.service.campaigns import tally
@@ -14,14 +15,13 @@ from yieldloop.service.http.paging import Page, Paging
 from yieldloop.service.jobs import actions as jobs
 from yieldloop.service.jobs.schemas import Accepted
 from yieldloop.service.keys.tables import Key
-from yieldloop.service.refusals import NotFound
 
 
 def request(session: Session, campaign_id: str, new: NewBatch, caller: Key) -> Accepted:
     progress = tally.progress(session, Campaign.find(session, campaign_id))
-    progress.allow(new.size)
-    job = jobs.enqueue(session, "suggest")
-    session.add(Batch(id=job.id, campaign_id=campaign_id, key_id=caller.id, size=new.size, fixed=progress.plan.fixed))
+    progress.allow(size := progress.plan.batch_size(new.size))
+    job = jobs.enqueue(session, "suggest", {"campaign_id": campaign_id, "size": size})
+    session.add(Batch(id=job.id, campaign_id=campaign_id, key_id=caller.id, size=size, fixed=progress.plan.fixed))
     return Accepted(id=job.id)
 
 
@@ -35,9 +35,14 @@ def fill(session: Session, batch_id: str, basis: Basis, suggested: snapshot.Batc
         raise jobs.Overtaken
     started = experiments.start(session, campaign, progress.plan, [each.conditions for each in chosen])
     for experiment, each in zip(started, chosen, strict=True):
-        experiment.batch_id, experiment.reservation, experiment.scores = batch.id, experiment.fingerprint, each.scores
+        experiment.batch_id, experiment.purpose, experiment.scores = batch.id, each.purpose, each.scores
+        experiment.plate, experiment.well = each.plate, each.well
+        experiment.reservation = experiment.fingerprint if each.purpose == "suggestion" else None
         experiment.predicted = {name: asdict(prediction) for name, prediction in each.predicted.items()}
     batch.explanation, batch.details, batch.basis = suggested.explanation, suggested.details, basis.model_dump()
+    batch.held = campaign.needs_approval
+    if not batch.held:
+        release(batch, campaign)
     tally.refresh(session, campaign)
 
 
@@ -54,11 +59,10 @@ def _is_overtaken(session: Session, campaign: Campaign, basis: Basis, chosen: li
     return campaign.plan_id != basis.plan_id or session.scalar(newer.limit(1)) is not None
 
 
-def view(session: Session, batch_id: str, campaign_id: str) -> BatchView:
-    batch = Batch.find(session, batch_id)
-    if batch.campaign_id != campaign_id:
-        raise NotFound(f"There is no batch {batch_id!r} in the campaign {campaign_id!r}.")
-    return BatchView.model_validate(batch)
+def view(session: Session, batch_id: str, campaign_id: str, caller: Key) -> BatchView:
+    batch = Batch.find_in(session, campaign_id, batch_id)
+    whole = BatchView.model_validate(batch)
+    return whole.model_copy(update={"experiments": []}) if batch.held and caller.role == "robot" else whole
 
 
 def page(session: Session, campaign_id: str, paging: Paging, caller: Key) -> Page[BatchSummary]:

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from yieldloop import snapshot
+from yieldloop.records import Record
 from yieldloop.service.batches.schemas import Basis
 from yieldloop.service.campaigns import plans
 from yieldloop.service.campaigns.relatives import relatives
@@ -12,6 +12,7 @@ from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.tables import Experiment
 from yieldloop.service.models.actions import current_ids
 from yieldloop.service.results.tables import Result
+from yieldloop.snapshot import Snapshot
 
 
 def present_basis(session: Session, campaign: Campaign) -> Basis:
@@ -24,20 +25,17 @@ def present_basis(session: Session, campaign: Campaign) -> Basis:
     )
 
 
-def snapshot_at(session: Session, campaign_id: str, bookmark: Bookmark) -> snapshot.Snapshot:
+def snapshot_at(session: Session, campaign_id: str, bookmark: Bookmark) -> Snapshot:
     started = session.execute(
-        select(Experiment.number, Experiment.conditions)
+        select(Experiment.number, Experiment.planned, Experiment.plate)
         .where(Experiment.campaign_id == campaign_id, Experiment.number <= bookmark.last_experiment)
         .order_by(Experiment.number)
     ).all()
     posted = session.execute(
-        select(Result.experiment_number, Result.values)
+        select(Result.experiment_number, Result.outcome, Result.values, Result.deviations)
         .where(Result.campaign_id == campaign_id, Result.number <= bookmark.last_result)
         .order_by(Result.number)
     )
-    latest = {number: values for number, values in posted if values}
-    return snapshot.Snapshot(
-        plans.load(session, bookmark.plan_id),
-        results=[snapshot.Result(conditions, latest[number]) for number, conditions in started if number in latest],
-        running=[conditions for number, conditions in started if number not in latest],
-    )
+    latest = {number: (outcome, values, deviations) for number, outcome, values, deviations in posted}
+    records = [Record(planned, *latest.get(number, ("running", None, {})), plate) for number, planned, plate in started]
+    return Snapshot.of(plans.load(session, bookmark.plan_id), records)

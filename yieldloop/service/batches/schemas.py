@@ -1,19 +1,28 @@
+from datetime import datetime
 from typing import Any
 
 from pydantic import Field
 
 from yieldloop.design.base import Frozen
+from yieldloop.design.plates import MAX_BATCH
 from yieldloop.design.rows import Conditions
-from yieldloop.progress import MAX_BATCH
+from yieldloop.service.batches.tables import BatchStatus
 from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.experiments.schemas import Suggestion
+from yieldloop.service.http.schemas import Notes
 from yieldloop.service.jobs.schemas import Work
 from yieldloop.service.models.tables import ModelKind
 
 
 class NewBatch(Frozen):
-    size: int = Field(strict=True, ge=1, le=MAX_BATCH)
-    """A batch is smaller only where the budget or the space runs out."""
+    size: int | None = Field(default=None, strict=True, ge=1, le=MAX_BATCH)
+    """How many wells, controls and replicates included. If absent, one plate. A batch is smaller only where the
+    budget, the space or the layout leaves no more.
+    """
+
+
+class Cancellation(Frozen):
+    reason: Notes | None = None
 
 
 class Basis(Bookmark):
@@ -26,6 +35,9 @@ class Basis(Bookmark):
 
 
 class BatchSummary(Work):
+    status: BatchStatus  # type: ignore[assignment]
+    approved_by: str | None
+    expires_at: datetime | None
     campaign_id: str
     size: int
     """As it was asked for."""

@@ -1,12 +1,21 @@
+from typing import Any
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from yieldloop.design.plan import Brief, Plan
 from yieldloop.errors import Faults
-from yieldloop.progress import Status
 from yieldloop.service.campaigns import plans
-from yieldloop.service.campaigns.schemas import CampaignSummary, CampaignView, NewCampaign, NewCampaignInSpace
-from yieldloop.service.campaigns.tables import Campaign
+from yieldloop.service.campaigns.schemas import (
+    CampaignSummary,
+    CampaignView,
+    Clone,
+    Labels,
+    NewCampaign,
+    NewCampaignInSpace,
+    Routine,
+)
+from yieldloop.service.campaigns.tables import Campaign, CampaignStatus
 from yieldloop.service.http.paging import Page, Paging
 from yieldloop.service.keys.tables import Key
 from yieldloop.service.refusals import Conflict
@@ -21,10 +30,24 @@ def create(session: Session, new: NewCampaign | NewCampaignInSpace, caller: Key)
         plan = Plan.model_construct(**{name: getattr(new, name) for name in Plan.model_fields})
     else:
         plan = Plan(**new.model_dump(include=set(Brief.model_fields)), **Space.find(session, new.space_id).definition)
-    labels = {"id": new.id or new_id(), "name": new.name, "practice": new.practice, "learn_from": new.learn_from}
-    if not insert_if_new(session, Campaign, **labels, plan_id=plans.save(session, plan), key_id=caller.id):
-        raise Conflict(f"There is a campaign {new.id!r} already. Carry on with it, or choose another `id`.")
-    return view(session, str(labels["id"]))
+    return _start(session, new.model_dump(include=set(Labels.model_fields)), plans.save(session, plan), caller)
+
+
+def clone(session: Session, campaign_id: str, new: Clone, caller: Key) -> CampaignView:
+    """The same plan and routine, with no results."""
+    original = Campaign.find(session, campaign_id)
+    labels, plan_id = {name: getattr(original, name) for name in Labels.model_fields}, original.plan_id
+    if new.reaction_smiles:
+        plan = plans.load(session, plan_id).model_copy(update={"reaction_smiles": new.reaction_smiles})
+        plan_id = plans.save(session, plan)
+    return _start(session, labels | {"id": None, "name": new.name}, plan_id, caller)
+
+
+def _start(session: Session, labels: dict[str, Any], plan_id: str, caller: Key) -> CampaignView:
+    campaign_id = labels["id"] or new_id()
+    if not insert_if_new(session, Campaign, **labels | {"id": campaign_id}, plan_id=plan_id, key_id=caller.id):
+        raise Conflict(f"There is a campaign {campaign_id!r} already. Carry on with it, or choose another `id`.")
+    return view(session, campaign_id)
 
 
 def _check_references(session: Session, new: NewCampaign | NewCampaignInSpace) -> None:
@@ -44,10 +67,13 @@ def view(session: Session, campaign_id: str) -> CampaignView:
     plan = plans.load(session, campaign.plan_id)
     # The plan's parts are valid already, and checking their structures again would be slow.
     return CampaignView.model_construct(
-        **dict(CampaignSummary.model_validate(campaign)), **dict(plan), size=plan.size, learn_from=campaign.learn_from
+        **dict(CampaignSummary.model_validate(campaign)),
+        **dict(plan),
+        size=plan.size,
+        **{name: getattr(campaign, name) for name in ("learn_from", *Routine.model_fields)},
     )
 
 
-def page(session: Session, paging: Paging, status: Status | None) -> Page[CampaignSummary]:
-    query = select(Campaign).where(Campaign.status == status) if status else select(Campaign)
+def page(session: Session, paging: Paging, status: CampaignStatus | None) -> Page[CampaignSummary]:
+    query = select(Campaign).where(Campaign.status == status if status else Campaign.status != "archived")
     return paging.page(session, query, Campaign.serial, CampaignSummary)

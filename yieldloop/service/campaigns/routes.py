@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from yieldloop.progress import Status
-from yieldloop.service.campaigns import actions
-from yieldloop.service.campaigns.examples import CAMPAIGNS
-from yieldloop.service.campaigns.schemas import CampaignRequest, CampaignSummary, CampaignView
+from yieldloop.service.campaigns import actions, changing
+from yieldloop.service.campaigns.examples import CAMPAIGNS, CHANGES
+from yieldloop.service.campaigns.schemas import CampaignChange, CampaignRequest, CampaignSummary, CampaignView, Clone
+from yieldloop.service.campaigns.tables import CampaignStatus
 from yieldloop.service.http.calls import CHEMISTS, READERS, Call, Post, called_by, posted_by
 from yieldloop.service.http.paging import Page, Paged
 from yieldloop.service.http.schemas import CampaignId
@@ -25,7 +25,7 @@ def create_campaign(
 
 @router.get("")
 def list_campaigns(
-    paging: Paged, call: Annotated[Call, called_by(READERS)], status: Status | None = None
+    paging: Paged, call: Annotated[Call, called_by(READERS)], status: CampaignStatus | None = None
 ) -> Page[CampaignSummary]:
     return call.read(actions.page, paging, status)
 
@@ -34,3 +34,23 @@ def list_campaigns(
 def get_campaign(campaign_id: CampaignId, call: Annotated[Call, called_by(READERS)]) -> CampaignView:
     """**Step 4.** The best result so far, the progress and the status. While it is `active`, go back to step 2."""
     return call.read(actions.view, campaign_id)
+
+
+@router.patch("/{campaign_id}")
+def change_campaign(
+    campaign_id: CampaignId,
+    change: Annotated[CampaignChange, Body(openapi_examples=CHANGES)],
+    call: Annotated[Call, called_by(CHEMISTS)],
+) -> CampaignView:
+    """Add or retire levels, widen a range, add a factor, change constraints, pause or archive. All results stay."""
+    return call.write(changing.change, campaign_id, change)
+
+
+@router.post("/{campaign_id}/clones", status_code=201, response_model=CampaignView)
+def clone_campaign(
+    campaign_id: CampaignId,
+    new: Annotated[Clone, Body(examples=[{"name": "The same, with the chloride"}])],
+    post: Annotated[Post, posted_by(CHEMISTS)],
+) -> Response:
+    """A new campaign with the same plan and no results, for the same reaction or another."""
+    return post.answer(actions.clone, campaign_id, new, post.caller)

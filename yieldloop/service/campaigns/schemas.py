@@ -1,18 +1,27 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Discriminator, Field, StrictBool, Tag
 
-from yieldloop.design.base import Frozen, Name
+from yieldloop.design.base import Frozen, Name, Number
+from yieldloop.design.constraints import Constraints
 from yieldloop.design.factors import Factor, Setting
-from yieldloop.design.objectives import Objective, Values
-from yieldloop.design.plan import Brief, Plan, StrategyName, StrategySettings
+from yieldloop.design.objectives import Values
+from yieldloop.design.plan import Brief, Plan, ReactionSmiles
+from yieldloop.design.revision import Revision
 from yieldloop.design.rows import Conditions
-from yieldloop.progress import Status
+from yieldloop.service.campaigns.tables import CampaignStatus
 from yieldloop.service.http.schemas import Id, View
 
 
-class Labels(Frozen):
+class Routine(Frozen):
+    needs_approval: StrictBool = False
+    """A robot gets a batch only once a chemist has approved it."""
+    expire_hours: Number | None = Field(default=None, gt=0, le=100_000)
+    """After so long, a batch's experiments that lack a result expire, which frees their conditions."""
+
+
+class Labels(Routine):
     name: Name
     id: Annotated[Id, Field(max_length=64)] | None = None
     """An id of your own, such as a notebook page. If absent, one is made."""
@@ -42,6 +51,18 @@ CampaignRequest = Annotated[
 ]
 
 
+class CampaignChange(Revision, Routine):
+    name: Name = ""
+    state: Literal["active", "paused", "archived"] = "active"
+    """Paused or archived, it gives no batch but still takes results. Archived, it leaves the list of campaigns."""
+
+
+class Clone(Frozen):
+    name: Name
+    reaction_smiles: ReactionSmiles | None = None
+    """If absent, the original's."""
+
+
 class Bookmark(View):
     """A campaign at one moment."""
 
@@ -61,7 +82,7 @@ class Best(View):
 class CampaignSummary(View):
     id: str
     name: str
-    status: Status
+    status: CampaignStatus
     reason: str | None
     """Why no batch can be had now, if none can."""
     practice: bool
@@ -72,18 +93,12 @@ class CampaignSummary(View):
     updated_at: datetime
 
 
-class CampaignView(CampaignSummary):
+class CampaignView(Routine, Brief, Constraints, CampaignSummary):
+    """Its progress and its whole plan, but for any list of candidates."""
+
     size: int
     """How many conditions the space holds."""
-    reaction_smiles: str | None
     factors: tuple[Factor, ...]
     fixed: dict[str, Setting]
-    objectives: tuple[Objective, ...]
-    strategy: StrategyName
-    settings: StrategySettings
-    target: float | None
-    budget: int | None
-    favoured: dict[str, tuple[Setting, ...]]
-    start_from: Conditions | None
-    seed: int
+    prices: dict[str, dict[str, float] | float]
     learn_from: list[str] | None

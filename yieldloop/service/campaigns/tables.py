@@ -1,10 +1,14 @@
 from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import Double, ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from yieldloop.progress import Status
 from yieldloop.service.store.tables import Document, Resource, now
+
+Hold = Literal["paused", "archived"]
+CampaignStatus = Literal[Status, Hold]
 
 
 class Campaign(Resource):
@@ -16,6 +20,9 @@ class Campaign(Resource):
     name: Mapped[str]
     practice: Mapped[bool]
     learn_from: Mapped[list[str] | None]
+    hold: Mapped[Hold | None] = mapped_column(Text)
+    needs_approval: Mapped[bool]
+    expire_hours: Mapped[float | None] = mapped_column(Double)
     plan_id: Mapped[str] = mapped_column(ForeignKey("plans.id"))
     key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
 
@@ -24,7 +31,7 @@ class Campaign(Resource):
     measured: Mapped[int] = mapped_column(default=0)
     running: Mapped[int] = mapped_column(default=0)
     best: Mapped[Document | None]
-    status: Mapped[Status] = mapped_column(Text, default="active")
+    status: Mapped[CampaignStatus] = mapped_column(Text, default="active")
     reason: Mapped[str | None]
     updated_at: Mapped[datetime] = mapped_column(default=now)
 

@@ -7,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions
+from yieldloop.records import ExperimentStatus
 from yieldloop.service.batches.tables import Batch
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.schemas import Annotations, ExperimentView
-from yieldloop.service.experiments.tables import Experiment, ExperimentStatus, number_in
+from yieldloop.service.experiments.tables import Experiment, number_in
 from yieldloop.service.http.paging import Page, Paging
 from yieldloop.service.keys.tables import Key
 from yieldloop.service.refusals import NotFound
@@ -28,7 +29,8 @@ def start(session: Session, campaign: Campaign, plan: Plan, conditions: Sequence
         Experiment(
             campaign_id=campaign.id,
             number=number,
-            conditions=each,
+            planned=each,
+            deviations={},
             fingerprint=fingerprint(each),
             in_space=inside,
             status="running",
@@ -73,5 +75,5 @@ def page(
     if status:
         query = query.where(Experiment.status == status)
     if caller.role == "robot":
-        query = query.join(Batch).where(Batch.key_id == caller.id)
+        query = query.join(Batch).where(Batch.key_id == caller.id, ~Batch.held)
     return paging.page(session, query, Experiment.number, ExperimentView)

@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Path
 
+from yieldloop.records import ExperimentStatus
 from yieldloop.service.experiments import actions
 from yieldloop.service.experiments.schemas import Annotations, ExperimentView
-from yieldloop.service.experiments.tables import ExperimentStatus
 from yieldloop.service.http.calls import EVERYONE, READERS, RUNNERS, Call, called_by
 from yieldloop.service.http.paging import Page, Paged
 from yieldloop.service.http.schemas import EXAMPLE_CAMPAIGN, ID_PATTERN, CampaignId

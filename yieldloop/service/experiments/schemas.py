@@ -1,9 +1,11 @@
 from datetime import datetime
 
+from pydantic import Field
+
 from yieldloop.design.base import Frozen
 from yieldloop.design.objectives import Values
 from yieldloop.design.rows import Conditions
-from yieldloop.service.experiments.tables import ExperimentStatus
+from yieldloop.records import ExperimentStatus, Purpose
 from yieldloop.service.http.schemas import Notes, References, View
 from yieldloop.snapshot import Prediction
 
@@ -15,13 +17,19 @@ class Annotations(Frozen):
 
 class Suggestion(View):
     id: str
-    conditions: Conditions
+    conditions: Conditions = Field(validation_alias="planned")
+    purpose: Purpose | None
+    plate: int | None
+    well: str | None
     predicted: dict[str, Prediction] | None
     """What the strategy expected when it suggested this. Null if nobody did."""
     scores: dict[str, float] | None
 
 
 class ExperimentView(Suggestion):
+    conditions: Conditions
+    """As they were really run."""
+    planned: Conditions
     status: ExperimentStatus
     values: Values | None
     batch_id: str | None

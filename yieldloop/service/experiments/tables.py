@@ -1,12 +1,11 @@
 from datetime import datetime
-from typing import Literal
 
 from sqlalchemy import Double, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from yieldloop.design.rows import Conditions
+from yieldloop.records import ExperimentStatus, Purpose, Record
 from yieldloop.service.store.tables import Document, Table, now
-
-ExperimentStatus = Literal["running", "measured"]
 
 
 class Experiment(Table):
@@ -15,6 +14,7 @@ class Experiment(Table):
     __tablename__ = "experiments"
     __table_args__ = (
         UniqueConstraint("campaign_id", "reservation"),
+        UniqueConstraint("campaign_id", "plate", "well"),
         Index(None, "campaign_id", "shortfall", "number"),
         Index(None, "campaign_id", "status", "number"),
     )
@@ -22,15 +22,20 @@ class Experiment(Table):
     campaign_id: Mapped[str] = mapped_column(ForeignKey("campaigns.id"), primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     batch_id: Mapped[str | None] = mapped_column(ForeignKey("batches.id"), index=True)
-    conditions: Mapped[Document]
-    fingerprint: Mapped[str]  # of the conditions
-    # The fingerprint again, if it was suggested. Being unique, it keeps a condition from going to two robots.
+    purpose: Mapped[Purpose | None] = mapped_column(Text)
+    plate: Mapped[int | None]
+    well: Mapped[str | None]
+    planned: Mapped[Document]
+    fingerprint: Mapped[str]  # of the planned conditions
+    # The fingerprint again, while a suggestion holds it. Being unique, it keeps a condition from two robots.
     reservation: Mapped[str | None]
     in_space: Mapped[bool]
     predicted: Mapped[Document | None]
     scores: Mapped[Document | None]
 
     status: Mapped[ExperimentStatus] = mapped_column(Text)
+    settled: Mapped[bool] = mapped_column(default=True)  # its planned conditions count as tried
+    deviations: Mapped[Document]
     values: Mapped[Document | None]
     shortfall: Mapped[float | None] = mapped_column(Double)  # minus the merit: the best comes first in the index
     references: Mapped[Document] = mapped_column(default=dict)
@@ -40,6 +45,14 @@ class Experiment(Table):
     @property
     def id(self) -> str:
         return experiment_id(self.campaign_id, self.number)
+
+    @property
+    def record(self) -> Record:
+        return Record(self.planned, self.status, self.values, self.deviations, self.plate)
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.record.conditions
 
 
 def experiment_id(campaign_id: str, number: int) -> str:

@@ -55,6 +55,12 @@ def fail(session: Session, job: Job, reason: str, *, refused: bool = False) -> N
     )
 
 
+def withdraw(session: Session, job_id: str, reason: str) -> None:
+    """End it, if it has not ended. A worker that holds it then has nothing to finish."""
+    pending = update(Job).where(Job.id == job_id, Job.status == "pending")
+    session.execute(pending.values(status="failed", reason=reason, refused=True, ended_at=now()))
+
+
 def overdue(session: Session, patience: timedelta) -> list[tuple[str, JobKind]]:
     """The jobs that nobody works on, though their doorbell rang a while ago. They count as rung again."""
     ringing = update(Job).where(_unclaimed(), Job.rung_at < now() - patience).values(rung_at=now())

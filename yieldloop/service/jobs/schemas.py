@@ -16,7 +16,7 @@ class Work(View):
     id: str
     status: JobStatus
     reason: str | None
-    """Why it failed."""
+    """Why it failed, or what it waits for."""
     refused: bool
     """It failed for the state of things, such as a spent budget, and not by a fault of the service."""
     created_at: datetime

@@ -6,11 +6,17 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from yieldloop.service.store.tables import Document, Resource, now
 
-JobKind = Literal["suggest", "rank", "train"]
+JobKind = Literal["suggest", "predict", "explain", "rank", "train"]
 JobStatus = Literal["pending", "ready", "failed"]
 Queue = Literal["suggest", "train"]
 
-QUEUE_OF: dict[JobKind, Queue] = {"suggest": "suggest", "rank": "suggest", "train": "train"}
+QUEUE_OF: dict[JobKind, Queue] = {
+    "suggest": "suggest",
+    "predict": "suggest",
+    "explain": "suggest",
+    "rank": "suggest",
+    "train": "train",
+}
 
 
 class Job(Resource):

@@ -1,11 +1,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from yieldloop.design.plan import Plan
 from yieldloop.errors import Faults
+from yieldloop.records import UNANSWERED, Record
 from yieldloop.service.campaigns import plans, tally
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments import actions as experiments
@@ -17,6 +19,8 @@ from yieldloop.service.results.checking import Checked, check
 from yieldloop.service.results.schemas import NewResults, Receipt, Receipts, ResultView
 from yieldloop.service.results.tables import Result
 
+ADVICE = 'To change that, add `"correction": true` and a `reason`; to add a replicate, post only its `conditions`.'
+
 
 def record(session: Session, campaign_id: str, new: NewResults, caller: Key) -> Receipts:
     """Store all of the results, or none."""
@@ -26,19 +30,10 @@ def record(session: Session, campaign_id: str, new: NewResults, caller: Key) -> 
     _place(session, campaign, plan, results)
     clashes, receipts = Faults(), []
     for position, result in enumerate(results):
-        experiment = result.experiment
-        assert experiment
-        if experiment.values == result.values:
-            receipts.append(Receipt(experiment_id=experiment.id, effect="unchanged"))
-        elif experiment.values is None or result.posted.correction:
-            effect = "recorded" if experiment.values is None else "corrected"
-            receipts.append(Receipt(experiment_id=experiment.id, effect=effect))
-            session.add(_append(campaign, plan, experiment, result, caller))
-        else:
-            clashes.add(f"Experiment {experiment.id} has {experiment.values} already.", "results", position, "values")
+        with clashes.at("results", position, "values"):
+            receipts.append(_record_one(session, campaign, plan, result, caller))
     if clashes.found:
-        advice = 'To replace them, add `"correction": true` and a `reason`; to add a replicate, post its `conditions`.'
-        raise Conflict(f"{clashes.found[0].message} {advice}", *clashes.found)
+        raise Conflict(f"{clashes.found[0]} {ADVICE}", *clashes.found)
     tally.refresh(session, campaign)
     return Receipts(results=receipts, campaign_status=campaign.status)
 
@@ -50,32 +45,43 @@ def _place(session: Session, campaign: Campaign, plan: Plan, results: Sequence[C
         return
     named, waiting = {result.experiment for result in results}, defaultdict(list)
     running = select(Experiment).where(Experiment.campaign_id == campaign.id, Experiment.status == "running")
-    for experiment in session.scalars(running.order_by(Experiment.number.desc())):
+    for experiment in session.scalars(running.order_by(Experiment.number.desc())) if campaign.running else ():
         if experiment not in named:
             waiting[experiment.fingerprint].append(experiment)
-    for result in loose:
-        if matches := waiting.get(experiments.fingerprint(result.conditions)):
+    for result in loose if waiting else ():
+        if matches := waiting.get(experiments.fingerprint(result.report.ran or {})):
             result.experiment = matches.pop()
     loose = [result for result in loose if result.experiment is None]
-    started = experiments.start(session, campaign, plan, [result.conditions for result in loose])
+    started = experiments.start(session, campaign, plan, [result.report.ran or {} for result in loose])
     for result, experiment in zip(loose, started, strict=True):
         result.experiment = experiment
 
 
-def _append(campaign: Campaign, plan: Plan, experiment: Experiment, result: Checked, caller: Key) -> Result:
-    if experiment.status == "running":
-        campaign.running, campaign.measured = campaign.running - 1, campaign.measured + 1
+def _record_one(session: Session, campaign: Campaign, plan: Plan, result: Checked, caller: Key) -> Receipt:
+    experiment, posted = result.experiment, result.posted
+    assert experiment
+    before = experiment.record
+    after = before.after(result.report, plan)
+    if after == before:
+        return Receipt(experiment_id=experiment.id, effect="unchanged")
+    supersedes = before.status not in ("running", *UNANSWERED) and (posted.correction or after.status == "withdrawn")
+    experiments.add_annotations(experiment, posted)
+    noted = {"reason": posted.reason, "references": posted.references, "notes": posted.notes}
+    append(session, campaign, plan, experiment, after, key_id=caller.id, correction=supersedes, **noted)
+    return Receipt(experiment_id=experiment.id, effect="corrected" if supersedes else "recorded")
+
+
+def append(session: Session, campaign: Campaign, plan: Plan, experiment: Experiment, new: Record, **noted: Any) -> None:
+    """The one way in which an experiment's state changes. The campaign has to be locked."""
+    campaign.running -= experiment.status == "running"
+    campaign.measured += (new.status == "measured") - (experiment.status == "measured")
     campaign.last_result += 1
-    experiment.status, experiment.values, experiment.shortfall = "measured", result.values, -plan.merit(result.values)
-    experiments.add_annotations(experiment, result.posted)
-    return Result(
-        campaign_id=campaign.id,
-        number=campaign.last_result,
-        experiment_number=experiment.number,
-        values=result.values,
-        key_id=caller.id,
-        **result.posted.model_dump(include={"correction", "reason", "references", "notes"}),
-    )
+    merit = plan.merit(new.values) if new.values else None
+    experiment.status, experiment.values, experiment.deviations = new.status, new.values, new.deviations
+    experiment.shortfall, experiment.settled = None if merit is None else -merit, new.settles_its_plan
+    experiment.reservation = experiment.reservation if new.settles_its_plan else None
+    place = {"campaign_id": campaign.id, "number": campaign.last_result, "experiment_number": experiment.number}
+    session.add(Result(**place, outcome=new.status, values=new.values, deviations=new.deviations, **noted))
 
 
 def page(session: Session, campaign_id: str, paging: Paging, experiment_id: str | None) -> Page[ResultView]:

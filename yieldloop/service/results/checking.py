@@ -6,46 +6,54 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from yieldloop.design.objectives import Values
 from yieldloop.design.plan import Plan
-from yieldloop.design.rows import Conditions
 from yieldloop.errors import Faults, InvalidInput
+from yieldloop.records import Report
 from yieldloop.service.experiments.tables import Experiment, number_in
 from yieldloop.service.results.schemas import NewResult
+
+Address = str | tuple[int | None, str | None]  # an experiment's id, or its plate and well
 
 
 @dataclass
 class Checked:
     posted: NewResult
     experiment: Experiment | None  # None until a result that came by its conditions is given one
-    conditions: Conditions
-    values: Values
+    report: Report
 
 
 def check(session: Session, campaign_id: str, plan: Plan, results: Sequence[NewResult | InvalidInput]) -> list[Checked]:
-    numbers = {number_in(campaign_id, r.experiment_id) for r in results if isinstance(r, NewResult) and r.experiment_id}
-    named = select(Experiment).where(Experiment.campaign_id == campaign_id, Experiment.number.in_(numbers))
-    experiments = {experiment.id: experiment for experiment in session.scalars(named)} if numbers else {}
+    known = _addressed(session, campaign_id, [result for result in results if isinstance(result, NewResult)])
     faults, checked = Faults(), []
     for position, result in enumerate(results):
         with faults.at("results", position):
             if isinstance(result, InvalidInput):
                 raise result
-            checked.append(_check_one(plan, result, experiments.get(result.experiment_id or "")))
+            checked.append(_check_one(plan, result, known))
     faults.raise_any()
     return checked
 
 
-def _check_one(plan: Plan, result: NewResult, experiment: Experiment | None) -> Checked:
-    faults, conditions = Faults(), experiment.conditions if experiment else {}
+def _addressed(session: Session, campaign_id: str, results: Sequence[NewResult]) -> dict[Address, Experiment]:
+    ours = select(Experiment).where(Experiment.campaign_id == campaign_id)
+    known: dict[Address, Experiment] = {}
+    if numbers := {number_in(campaign_id, result.experiment_id) for result in results if result.experiment_id}:
+        known |= {each.id: each for each in session.scalars(ours.where(Experiment.number.in_(numbers)))}
+    if plates := {result.plate for result in results if result.plate}:
+        known |= {(each.plate, each.well): each for each in session.scalars(ours.where(Experiment.plate.in_(plates)))}
+    return known
+
+
+def _check_one(plan: Plan, result: NewResult, known: dict[Address, Experiment]) -> Checked:
+    faults, experiment = Faults(), known.get(result.experiment_id or (result.plate, result.well))
     if result.experiment_id and not experiment:
         faults.add(f"This campaign has no experiment {result.experiment_id!r}.", "experiment_id")
-    if result.conditions is not None:
-        with faults.at("conditions"):
-            conditions = plan.check_conditions(result.conditions)
-            if experiment and conditions != experiment.conditions:
-                raise InvalidInput("These are not the experiment's conditions. Give either its id or what was run.")
-    with faults.at("values"):
-        values = plan.check_values(result.values)
+    elif result.well and not (experiment and experiment is known.get((result.plate, result.well))):
+        other = "another experiment" if (result.plate, result.well) in known else "no experiment"
+        faults.add(f"Plate {result.plate} has {other} in well {result.well}.", "well")
+    with faults.at():
+        planned = experiment.conditions if experiment else {}
+        conditions = None if faults.found else result.conditions
+        report = Report.checked(plan, result.outcome, result.values, conditions, planned, result.correction)
     faults.raise_any()
-    return Checked(result, experiment, conditions, values)
+    return Checked(result, experiment, report)

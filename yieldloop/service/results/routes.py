@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Response
 from fastapi.openapi.models import Example
 
+from yieldloop.service.campaigns.examples import CONDITIONS
 from yieldloop.service.http.calls import READERS, RUNNERS, Call, Post, called_by, posted_by
 from yieldloop.service.http.paging import Page, Paged
 from yieldloop.service.http.schemas import EXAMPLE_CAMPAIGN, CampaignId, Id
@@ -28,11 +29,29 @@ EXAMPLES = {
         value={
             "results": [
                 {
-                    "conditions": {"ligand": "SPhos", "base": "K3PO4", "solvent": "toluene", "temperature_c": 92},
+                    "conditions": CONDITIONS,
                     "values": {"yield": 84},
                 }
             ]
         },
+    ),
+    "mishaps": Example(
+        summary="A blocked needle, a condition that cannot be run, and a block that ran hot",
+        value={
+            "results": [
+                {"experiment_id": f"{EXAMPLE_CAMPAIGN}.4", "outcome": "failed", "reason": "Blocked needle."},
+                {"experiment_id": f"{EXAMPLE_CAMPAIGN}.5", "outcome": "infeasible", "reason": "Set solid."},
+                {
+                    "experiment_id": f"{EXAMPLE_CAMPAIGN}.6",
+                    "conditions": {"temperature_c": 102},
+                    "values": {"yield": 64},
+                },
+            ]
+        },
+    ),
+    "wells": Example(
+        summary="By plate and well, in a campaign that has plates",
+        value={"results": [{"plate": 1, "well": "A01", "values": {"yield": 41}}]},
     ),
     "correction": Example(
         summary="A correction",

@@ -1,8 +1,9 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from yieldloop.records import ExperimentStatus
 from yieldloop.service.experiments.tables import Experiment, experiment_id
 from yieldloop.service.keys.tables import Key
 from yieldloop.service.store.tables import Document, Table, now
@@ -20,21 +21,23 @@ class Result(Table):
     campaign_id: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     experiment_number: Mapped[int]
-    values: Mapped[Document | None]
-    correction: Mapped[bool]
+    outcome: Mapped[ExperimentStatus] = mapped_column(Text)
+    values: Mapped[Document | None]  # all that the experiment has from now on
+    deviations: Mapped[Document]
+    correction: Mapped[bool] = mapped_column(default=False)
     reason: Mapped[str | None]
-    references: Mapped[Document]
+    references: Mapped[Document] = mapped_column(default=dict)
     notes: Mapped[str | None]
-    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+    key_id: Mapped[str | None] = mapped_column(ForeignKey("keys.id"))  # None for an expiry
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     experiment: Mapped[Experiment] = relationship()  # has a new experiment inserted before its result
-    key: Mapped[Key] = relationship()
+    key: Mapped[Key | None] = relationship()
 
     @property
     def experiment_id(self) -> str:
         return experiment_id(self.campaign_id, self.experiment_number)
 
     @property
-    def posted_by(self) -> str:
-        return self.key.name
+    def posted_by(self) -> str | None:
+        return self.key.name if self.key else None

@@ -1,6 +1,7 @@
 from datetime import datetime
 
 from yieldloop.design.base import Name
+from yieldloop.design.constraints import Constraints
 from yieldloop.design.factors import Factor, Setting
 from yieldloop.design.rows import Conditions
 from yieldloop.design.space import SearchSpace
@@ -17,8 +18,9 @@ class SpaceSummary(View):
     created_at: datetime
 
 
-class SpaceView(SpaceSummary):
+class SpaceView(Constraints, SpaceSummary):
     size: int
     factors: tuple[Factor, ...]
     fixed: dict[str, Setting]
+    prices: dict[str, dict[str, float] | float]
     candidates: list[Conditions] | None

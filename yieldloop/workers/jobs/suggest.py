@@ -3,9 +3,6 @@
 from functools import partial
 
 from yieldloop.service.batches import actions as batches
-from yieldloop.service.batches.basis import present_basis, snapshot_at
-from yieldloop.service.batches.tables import Batch
-from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.jobs.tables import Job
 from yieldloop.service.store.database import Store
 from yieldloop.strategies.suggest import suggest
@@ -14,9 +11,7 @@ from yieldloop.workers.running import Commit
 
 
 def compute(store: Store, job: Job) -> Commit:
-    with store.reading() as session:
-        batch = Batch.find(session, job.id)
-        basis = present_basis(session, Campaign.find(session, batch.campaign_id))
-        snapshot = snapshot_at(session, batch.campaign_id, basis)
-    suggested = suggest(snapshot, batch.size, basis.seed, registry.knowledge(store, basis.models, basis.history))
-    return partial(batches.fill, batch_id=batch.id, basis=basis, suggested=suggested)
+    assert job.request
+    basis, snapshot, knowledge = registry.present(store, job.request["campaign_id"])
+    suggested = suggest(snapshot, job.request["size"], basis.seed, knowledge)
+    return partial(batches.fill, batch_id=job.id, basis=basis, suggested=suggested)

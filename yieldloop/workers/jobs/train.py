@@ -45,6 +45,7 @@ def compute(store: Store, job: Job) -> Commit:
             snapshot_at(session, each.id, Bookmark.model_validate(each)) for each in trainings.real_campaigns(session)
         ]
         files = session.scalars(select(ReactionFile.content).order_by(ReactionFile.serial)).all()
+    campaigns = [each.about(aim) for each in campaigns for aim in each.plan.measured[:1] if aim.measures_product]
     uploaded = [example for content in files for example in read_examples(BytesIO(content)).examples]
     candidates = [
         _train(store, "ranker", Ranker, lambda base: RankerLearner(base, uploaded), campaigns),

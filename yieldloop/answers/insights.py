@@ -1,0 +1,32 @@
+"""All the answers at once, from one fit."""
+
+import numpy as np
+
+from yieldloop.answers.additions import worth_adding
+from yieldloop.answers.findings import findings
+from yieldloop.answers.front import front
+from yieldloop.answers.predictions import best_predicted, fit_models
+from yieldloop.answers.prospect import prospect
+from yieldloop.design.answers import InsightRequest, Insights, Measurement
+from yieldloop.knowledge import Knowledge
+from yieldloop.snapshot import Snapshot
+from yieldloop.strategies.suggest import one_thread
+
+STALLED_AFTER = 15  # results without a new best
+
+
+def insights(snapshot: Snapshot, request: InsightRequest, knowledge: Knowledge) -> Insights:
+    rng, progress = np.random.default_rng(snapshot.plan.seed), snapshot.progress
+    stalled = not progress.on_target and (snapshot.since_best >= STALLED_AFTER or progress.status == "exhausted")
+    with one_thread():
+        models = fit_models(snapshot, knowledge)
+        can_add = stalled and models[0].snapshot.results and models[0].scale.objective.goal in ("maximize", "minimize")
+        return Insights(
+            best_measured=Measurement(**vars(snapshot.best)) if snapshot.best else None,
+            best_predicted=best_predicted(snapshot, models, rng),
+            front=front(snapshot),
+            findings={m.scale.objective.name: findings(m, rng) for m in models if m.snapshot.has_contrast},
+            prospect=prospect(snapshot, models, request, knowledge, rng),
+            stalled=stalled,
+            worth_adding=worth_adding(models[0], knowledge, rng) if can_add else [],
+        )

@@ -1,0 +1,42 @@
+"""Whether to go on: the chance that the very batch which would be suggested next beats the best."""
+
+import numpy as np
+
+from yieldloop.design.answers import InsightRequest, Prospect
+from yieldloop.errors import CampaignOver
+from yieldloop.knowledge import Knowledge
+from yieldloop.snapshot import Snapshot
+from yieldloop.strategies.models import Model
+from yieldloop.strategies.suggest import suggest
+from yieldloop.surrogates.posterior import Posterior
+
+DRAWS, USUAL_SIZE = 1000, 5
+
+
+def prospect(
+    snapshot: Snapshot, models: list[Model], request: InsightRequest, knowledge: Knowledge, rng: np.random.Generator
+) -> Prospect | None:
+    plan, aim = snapshot.plan, snapshot.plan.objectives[0]
+    if not (snapshot.best and all(model.snapshot.has_contrast for model in models)):
+        return None
+    size = request.size or (plan.batch_size(None) if plan.plate else USUAL_SIZE)
+    seen = [each.values[aim.name] for each in snapshot.results if aim.name in each.values]
+    margin = request.margin if request.margin is not None else 2 if aim.unit == "%" else max(seen) / 20 - min(seen) / 20
+    going_on = plan.model_copy(update={"target": None, "budget": None})
+    try:
+        batch = suggest(snapshot.under(going_on), size, plan.seed, knowledge)
+    except CampaignOver:
+        return Prospect(objective=aim.name, size=0, margin=margin, chance=0)
+    rows = plan.encode([each.conditions for each in batch.experiments])
+    draws = {model.scale.objective.name: _draws(model, Posterior(model.fit.process, rows, 0), rng) for model in models}
+    if plan.priced:
+        draws[plan.priced.name] = np.tile(plan.cost(rows), (DRAWS, 1))
+    beaten = plan.merits(draws).max(axis=1) > aim.merit(snapshot.best.values[aim.name]) + margin
+    return Prospect(objective=aim.name, size=len(rows), margin=margin, chance=round(float(beaten.mean()), 2))
+
+
+def _draws(model: Model, posterior: Posterior, rng: np.random.Generator) -> np.ndarray:
+    """(draws, experiments), jointly: a batch's experiments share their levels, and so their luck."""
+    covariance = posterior.covariance() + model.fit.process.noise * np.eye(len(posterior.mean))
+    scores = rng.multivariate_normal(posterior.mean, covariance, DRAWS, method="cholesky")
+    return model.scale.unclipped(scores).clip(*model.scale.limits)

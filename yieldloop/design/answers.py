@@ -1,0 +1,106 @@
+"""The questions that a chemist asks of a campaign, and the form of their answers."""
+
+from pydantic import Field
+
+from yieldloop.design.base import Frozen, Number
+from yieldloop.design.factors import Setting
+from yieldloop.design.objectives import Values
+from yieldloop.design.plates import MAX_BATCH
+from yieldloop.design.rows import Conditions
+
+
+class Estimate(Frozen):
+    """What a measurement should give, with a 90% interval. All are null while nothing tells the unit's scale."""
+
+    mean: float | None = None
+    sd: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Forecast(Frozen):
+    conditions: Conditions
+    predicted: dict[str, Estimate]
+
+
+class Measurement(Frozen):
+    conditions: Conditions
+    values: Values
+
+
+class LevelEffect(Frozen):
+    setting: Setting
+    effect: float
+    """On the predicted value, in its unit, averaged over the other factors."""
+    results: int
+
+
+class FactorEffect(Frozen):
+    factor: str
+    share: float
+    """Of the variation that single factors explain."""
+    levels: list[LevelEffect]
+
+
+class Validation(Frozen):
+    """Each condition's results, predicted with them and their replicates left out."""
+
+    results: int
+    r2: float
+    mean_absolute_error: float
+    intervals_held: float
+
+
+class Suspect(Measurement):
+    """A result far from what the others predict. It deserves a repeat."""
+
+    expected: Estimate
+
+
+class Findings(Frozen):
+    """About one objective."""
+
+    factors: list[FactorEffect]
+    validation: Validation | None
+    suspects: list[Suspect]
+
+
+class Prospect(Frozen):
+    """The chance that the next batch beats the best result by the margin."""
+
+    objective: str
+    size: int
+    margin: float
+    chance: float
+
+
+class Addition(Frozen):
+    """A catalogue reagent outside the space that may be worth adding."""
+
+    factor: str
+    reagent: str
+    smiles: str
+    predicted: Estimate
+    """In the best conditions so far."""
+    why: str
+
+
+class InsightRequest(Frozen):
+    size: int | None = Field(default=None, strict=True, ge=1, le=MAX_BATCH)
+    """Of the next batch, for the prospect. If absent, a plate or five."""
+    margin: Number | None = Field(default=None, ge=0)
+    """The gain that would make another batch worth it. If absent, 2 points for `%`, else 5% of the results' range."""
+
+
+class Insights(Frozen):
+    best_measured: Measurement | None = None
+    best_predicted: Forecast | None = None
+    """Tried or not. For a scope, the conditions whose mean over the substrates is best, and that mean."""
+    front: list[Measurement] = []
+    """The results within bounds that no other beats on every objective."""
+    findings: dict[str, Findings] = {}
+    """By objective, once its results differ."""
+    prospect: Prospect | None = None
+    stalled: bool = False
+    worth_adding: list[Addition] = []
+    """Given while it is stalled."""

@@ -1,0 +1,155 @@
+"""What a chemist rules out, as data: nothing here is ever evaluated as code."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import Field, SkipValidation, StrictBool, model_validator
+
+from yieldloop.chemistry import catalogue
+from yieldloop.design.base import Frozen, Label, Number, as_invalid_input, unknown
+from yieldloop.design.checks import Check, Forbidden, Linear, Span
+from yieldloop.design.factors import Factor, Level, NumberFactor, Quantity, ReagentFactor, Setting
+from yieldloop.design.units import base_unit, convert, infer_unit
+from yieldloop.errors import Faults, InvalidInput
+
+MAX_CONSTRAINTS = 500
+
+
+class Range(Frozen):
+    """From `min` to `max`, both included. One may be left out."""
+
+    min: Quantity | None = None
+    max: Quantity | None = None
+
+    @model_validator(mode="after")
+    def _holds_something(self) -> Self:
+        if (self.min is None and self.max is None) or self.span[0] > self.span[1]:
+            raise InvalidInput("Give `min`, `max`, or both with the lower first.")
+        return self
+
+    @property
+    def span(self) -> Span:
+        return -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
+
+
+class Limit(Range):
+    """A range for a weighted sum of numeric factors."""
+
+    weights: dict[str, Quantity] = Field(min_length=1)
+
+
+class Mixture(Frozen):
+    """Numeric factors that add up to a total."""
+
+    factors: tuple[str, ...] = Field(min_length=2)
+    total: Quantity = 1
+
+
+class Constraints(Frozen):
+    exclude: tuple[dict[str, SkipValidation[list[Setting] | dict[str, float]]], ...] = Field(
+        default=(), max_length=MAX_CONSTRAINTS
+    )
+    """Forbidden combinations. Each gives, for some factors, a list of settings or a range with `min` and `max`."""
+    limits: tuple[Limit, ...] = Field(default=(), max_length=MAX_CONSTRAINTS)
+    mixtures: tuple[Mixture, ...] = Field(default=(), max_length=MAX_CONSTRAINTS)
+    below_boiling: StrictBool = False
+    """Keep the temperature under the boiling point of every solvent."""
+    boiling_points_c: dict[Label, Number] = {}
+    """By level: for a solvent that the catalogue lacks, or for a margin of your own."""
+    retired: dict[str, tuple[SkipValidation[Setting], ...]] = {}
+    """Settings that are no longer suggested, such as an empty bottle. Their results still count."""
+
+    def compile(self, factors: Sequence[Factor], fixed: Mapping[str, Setting]) -> list[Check]:
+        checks: list[Check] = []
+        faults = Faults()
+        for position, combination in enumerate(self.exclude):
+            with faults.at("exclude", position):
+                checks.append(_forbidden(f"exclude[{position}]", factors, combination))
+        for name, settings in self.retired.items():
+            with faults.at("retired"):
+                checks += [_forbidden(f"retired.{name}", factors, {name: settings})] if settings else []
+        for position, limit in enumerate(self.limits):
+            with faults.at("limits", position):
+                checks.append(_linear(f"limits[{position}]", factors, limit.weights, limit.span))
+        for position, mixture in enumerate(self.mixtures):
+            with faults.at("mixtures", position):
+                shares = dict.fromkeys(mixture.factors, 1.0)
+                checks.append(_linear(f"mixtures[{position}]", factors, shares, (mixture.total, mixture.total)))
+        with faults.at("below_boiling"):
+            checks += self._boiling(factors, fixed) if self.below_boiling else []
+        faults.raise_any()
+        return checks
+
+    def _boiling(self, factors: Sequence[Factor], fixed: Mapping[str, Setting]) -> Iterator[Check]:
+        varied = [
+            (at, f.unit) for at, f in enumerate(factors) if isinstance(f, NumberFactor) and base_unit(f.unit) == "°C"
+        ]
+        held = [
+            (to, infer_unit(name))
+            for name, to in fixed.items()
+            if not isinstance(to, str) and base_unit(infer_unit(name)) == "°C"
+        ]
+        solvents = list(_solvents(factors, fixed))
+        if not (solvents and (varied or held)):
+            raise InvalidInput("This needs a temperature in °C or K and a solvent, each a factor or fixed.")
+        for level, where in solvents:
+            point, label = np.array(self._boiling_point(level)), f"below_boiling ({level.name})"
+            yield from (
+                Forbidden(label, where | {at: (float(convert(point, "°C", unit)), math.inf)}) for at, unit in varied
+            )
+            yield from (Forbidden(label, where) for to, unit in held if to >= convert(point, "°C", unit))
+
+    def _boiling_point(self, level: Level) -> float:
+        known = catalogue.by_structure(level.smiles) if level.smiles else catalogue.by_name(level.name)
+        point = self.boiling_points_c.get(level.name, known.boiling_point_c if known else None)
+        if point is None:
+            raise InvalidInput(f"The boiling point of {level.name!r} is unknown. Give it in `boiling_points_c`.")
+        return point
+
+
+def _solvents(
+    factors: Sequence[Factor], fixed: Mapping[str, Setting]
+) -> Iterator[tuple[Level, dict[int, list[float] | Span]]]:
+    """Each solvent, with the rows that it is in."""
+    for column, factor in enumerate(factors):
+        if isinstance(factor, ReagentFactor) and factor.role == "solvent":
+            for code, level in enumerate(factor.levels):
+                if level.structure != "":
+                    yield level, {column: [code]}
+    for name, setting in fixed.items():
+        known = catalogue.by_name(str(setting))
+        if isinstance(setting, str) and ("solvent" in name.lower() or (known and known.role == "solvent")):
+            yield Level(name=setting), {}
+
+
+def column_of(factors: Sequence[Factor], name: str) -> int:
+    names = [factor.name for factor in factors]
+    if name not in names:
+        raise InvalidInput(unknown("factor", name, names))
+    return names.index(name)
+
+
+def _forbidden(label: str, factors: Sequence[Factor], combination: Mapping[str, object]) -> Forbidden:
+    where: dict[int, list[float] | Span] = {}
+    faults = Faults()
+    for name, given in combination.items():
+        with faults.at(name), as_invalid_input():
+            factor = factors[column := column_of(factors, name)]
+            if isinstance(given, dict) and isinstance(factor, NumberFactor):
+                where[column] = Range.model_validate(given).span
+            elif isinstance(given, list | tuple) and given:
+                where[column] = [factor.encode(setting) for setting in given]
+            else:
+                raise InvalidInput('Give a list of its settings or, for a number, a range such as {"min": 100}.')
+    if not combination:
+        faults.add("Name at least one factor.")
+    faults.raise_any()
+    return Forbidden(label, where)
+
+
+def _linear(label: str, factors: Sequence[Factor], weights: Mapping[str, float], span: Span) -> Linear:
+    if levels := [name for name in weights if not isinstance(factors[column_of(factors, name)], NumberFactor)]:
+        raise InvalidInput(f"Only numbers can be summed, and {levels[0]!r} has levels.")
+    return Linear(label, {column_of(factors, name): weight for name, weight in weights.items()}, span)

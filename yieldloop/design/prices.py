@@ -1,0 +1,24 @@
+"""What a factor's settings cost."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from yieldloop.design.base import finite
+from yieldloop.design.factors import Codes, Factor, LevelFactor
+from yieldloop.errors import InvalidInput
+
+
+def price_list(factor: Factor, price: object) -> Callable[[Codes], Codes]:
+    """From each level's price, or from a number's price for each unit. `none` costs nothing unless it is priced."""
+    if not isinstance(factor, LevelFactor):
+        rate = finite(price)
+        return lambda codes: rate * codes
+    if not isinstance(price, dict):
+        raise InvalidInput("Give each level's price, by its name.")
+    if unpriced := [name for name in factor.names if name not in price and name.lower() != "none"]:
+        raise InvalidInput(f"Give a price for {', '.join(unpriced[:10])} too.")
+    table = np.zeros(factor.count)
+    for name, amount in price.items():
+        table[int(factor.encode(name))] = finite(amount)
+    return lambda codes: table[codes.astype(int)]

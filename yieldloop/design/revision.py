@@ -1,0 +1,136 @@
+"""Changes of mind. A revised plan still reads every result of the old one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field, SkipValidation
+
+from yieldloop.design import rows as coding
+from yieldloop.design.base import Frozen, Number
+from yieldloop.design.candidates import MAX_CANDIDATES
+from yieldloop.design.checks import survey
+from yieldloop.design.constraints import Constraints, Range, column_of
+from yieldloop.design.factors import ContinuousFactor, DiscreteFactor, Factor, Level, Setting
+from yieldloop.design.plan import Plan
+from yieldloop.design.plates import Layout
+from yieldloop.design.rows import Conditions
+from yieldloop.design.space import SearchSpace
+from yieldloop.errors import Fault, Faults, InvalidInput
+
+
+class AddedFactor(Frozen):
+    factor: Factor
+    past: SkipValidation[Setting | None] = None
+    """The setting that the experiments so far had. If absent, the one under `fixed`."""
+
+
+class Revision(Constraints, Layout):
+    """What to change. A constraint, a layout field, `target` or `budget` that is given replaces the plan's own."""
+
+    add_levels: dict[str, tuple[SkipValidation[Setting | Level], ...]] = {}
+    """By factor: more levels, or more values. A retired one comes back."""
+    retire: dict[str, tuple[SkipValidation[Setting], ...]] = {}
+    """By factor: settings to suggest no more."""
+    widen: dict[str, Range] = {}
+    """By continuous factor: its new ends."""
+    add_factors: tuple[AddedFactor, ...] = ()
+    prices: dict[str, SkipValidation[dict[str, float] | float]] = {}
+    """By factor. The prices of levels are added to those that it has."""
+    target: Number | None = None
+    budget: int | None = Field(default=None, strict=True)
+
+    def past(self, plan: Plan) -> Conditions:
+        """What the experiments so far had of the added factors."""
+        settings, faults = {}, Faults()
+        for position, added in enumerate(self.add_factors):
+            with faults.at("add_factors", position, "past"):
+                if (past := plan.fixed.get(added.factor.name) if added.past is None else added.past) is None:
+                    raise InvalidInput("Give the setting that the experiments so far had.")
+                settings[added.factor.name] = added.factor.decode(added.factor.encode(past))
+        faults.raise_any()
+        return settings
+
+    def applied_to(self, plan: Plan) -> Plan:
+        past, replaced = self.past(plan), self.model_fields_set & Plan.model_fields.keys()
+        fields: dict[str, Any] = dict(plan) | {
+            "controls": [control | past for control in plan.controls],
+            "start_from": plan.start_from and plan.check_conditions(plan.start_from) | past,
+            **{name: getattr(self, name) for name in replaced},
+        }
+        factors = (*self._changed(plan.factors), *(added.factor for added in self.add_factors))
+        fields |= {
+            "factors": factors,
+            "fixed": {name: setting for name, setting in plan.fixed.items() if name not in past},
+            "retired": self._retired(fields["retired"]),
+            "prices": plan.prices | {name: _merged(plan.prices.get(name), new) for name, new in self.prices.items()},
+            "candidates": plan.candidates and _extended(plan, factors),
+        }
+        space = SearchSpace(**{name: fields[name] for name in SearchSpace.model_fields})
+        if fields["start_from"] and not space.contains(space.encode([fields["start_from"]])):
+            fields["start_from"] = None  # its bottle is empty, or it is now ruled out
+        return Plan(**fields)
+
+    def _changed(self, factors: Sequence[Factor]) -> list[Factor]:
+        changed, faults = list(factors), Faults()
+        for name, settings in self.add_levels.items():
+            with faults.at("add_levels", name):
+                column = column_of(factors, name)
+                changed[column] = _with_settings(changed[column], settings)
+        for name, ends in self.widen.items():
+            with faults.at("widen", name):
+                column = column_of(factors, name)
+                changed[column] = _widened(changed[column], ends)
+        faults.raise_any()
+        return changed
+
+    def _retired(self, retired: dict[str, tuple[Setting, ...]]) -> dict[str, list[Setting]]:
+        kept = {
+            name: [s for s in settings if s not in self.add_levels.get(name, ())] for name, settings in retired.items()
+        }
+        for name, settings in self.retire.items():
+            kept[name] = kept.get(name, []) + [setting for setting in settings if setting not in kept.get(name, [])]
+        return {name: settings for name, settings in kept.items() if settings}
+
+
+def _merged(old: object, new: object) -> object:
+    return old | new if isinstance(old, dict) and isinstance(new, dict) else new
+
+
+def _with_settings(factor: Factor, settings: Sequence[Any]) -> Factor:
+    if isinstance(factor, ContinuousFactor):
+        raise InvalidInput("A continuous factor has no levels; use `widen`.")
+    field, known = ("values", factor.values) if isinstance(factor, DiscreteFactor) else ("levels", factor.names)
+    given = {name: getattr(factor, name) for name in type(factor).model_fields}
+    try:
+        return type(factor)(**given | {field: (*given[field], *(each for each in settings if each not in known))})
+    except InvalidInput as error:  # its positions count the old levels too, and would mislead
+        raise InvalidInput(*(Fault(fault.message) for fault in error.faults)) from None
+
+
+def _widened(factor: Factor, ends: Range) -> Factor:
+    if not isinstance(factor, ContinuousFactor):
+        raise InvalidInput("Only a continuous factor has a range; use `add_levels`.")
+    low, high = factor.low if ends.min is None else ends.min, factor.high if ends.max is None else ends.max
+    if low > factor.low or high < factor.high:
+        raise InvalidInput(f"This is narrower than {factor.low:g} to {factor.high:g}. To narrow it, use `exclude`.")
+    return ContinuousFactor(name=factor.name, unit=factor.unit, low=low, high=high, step=factor.step)
+
+
+def _extended(plan: Plan, factors: Sequence[Factor]) -> list[Conditions]:
+    """The candidates, with each new setting beside every listed combination of the other factors."""
+    assert plan.candidates
+    rows = np.pad(plan.candidates.rows, ((0, 0), (0, len(factors) - len(plan.factors))))
+    for column, factor in enumerate(factors):
+        old, new = plan.factors[column] if column < len(plan.factors) else None, survey(factor, MAX_CANDIDATES + 1)
+        if isinstance(old, ContinuousFactor):
+            new = new[(new < old.low) | (new > old.high)]
+        elif old:
+            new = np.setdiff1d(new, survey(old))
+        others = coding.distinct(np.where(np.arange(len(factors)) == column, 0, rows)) if len(new) else rows[:0]
+        if len(others) * len(new) > MAX_CANDIDATES:
+            raise InvalidInput(f"With {factor.name!r} so, there would be over {MAX_CANDIDATES:,} candidates.")
+        more = np.repeat(others, len(new), axis=0)
+        more[:, column] = np.tile(new, len(others))
+        rows = np.vstack([rows, more]) if old else more
+    return coding.decode(factors, rows)

@@ -1,0 +1,1 @@
+"""Predictions and insights. Each needs a model, so each is a job."""

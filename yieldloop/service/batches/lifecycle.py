@@ -1,0 +1,67 @@
+"""What can happen to a batch once it is asked for: approval, cancellation and expiry."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop.service.batches.schemas import BatchSummary, Cancellation
+from yieldloop.service.batches.tables import Batch
+from yieldloop.service.campaigns import plans, tally
+from yieldloop.service.campaigns.tables import Campaign
+from yieldloop.service.jobs import actions as jobs
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.refusals import Conflict, Forbidden
+from yieldloop.service.results.actions import append
+from yieldloop.service.store.tables import now
+
+
+def release(batch: Batch, campaign: Campaign) -> None:
+    """Its time to expire runs from when a robot can have it."""
+    batch.held = False
+    batch.expires_at = now() + timedelta(hours=campaign.expire_hours) if campaign.expire_hours else None
+
+
+def approve(session: Session, campaign_id: str, batch_id: str, caller: Key) -> BatchSummary:
+    campaign = Campaign.find(session, campaign_id, lock=True)
+    batch = Batch.find_in(session, campaign_id, batch_id)
+    if batch.job.status != "ready" or batch.ended:
+        raise Conflict(f"There is nothing to approve: {batch.reason or 'the batch is still being computed.'}")
+    if batch.held:
+        batch.approved_by = caller.name
+        release(batch, campaign)
+    return BatchSummary.model_validate(batch)
+
+
+def cancel(session: Session, campaign_id: str, batch_id: str, cancellation: Cancellation, caller: Key) -> BatchSummary:
+    batch = Batch.find_in(session, campaign_id, batch_id)
+    if caller.role == "robot" and batch.key_id != caller.id:
+        raise Forbidden("A robot can cancel only the batches that it asked for.")
+    reason = f"Cancelled by {caller.name}." + (f" {cancellation.reason}" if cancellation.reason else "")
+    jobs.withdraw(session, batch.id, reason)  # first, as a worker too locks the job before the campaign
+    _end(session, batch, "cancelled", reason, caller.id)
+    return BatchSummary.model_validate(batch)
+
+
+def due_to_expire(session: Session) -> Sequence[str]:
+    return session.scalars(select(Batch.id).where(Batch.expires_at < now())).all()
+
+
+def expire(session: Session, batch_id: str) -> None:
+    _end(session, Batch.find(session, batch_id), "expired", "Its results did not come in time.", None)
+
+
+def _end(session: Session, batch: Batch, how: Literal["cancelled", "expired"], reason: str, key_id: str | None) -> None:
+    """Free the conditions of its running experiments. If it has none, it stays as it is."""
+    campaign = Campaign.find(session, batch.campaign_id, lock=True)
+    session.expire(batch)  # it was read before the lock
+    session.expire(batch.job)
+    batch.expires_at, plan = None, plans.load(session, campaign.plan_id)
+    if running := [experiment for experiment in batch.experiments if experiment.status == "running"]:
+        for each in running:
+            append(session, campaign, plan, each, replace(each.record, status=how), reason=reason, key_id=key_id)
+        batch.ended, batch.ended_because = how, reason
+        tally.refresh(session, campaign)

@@ -1,0 +1,135 @@
+"""Several objectives, bounds and values to match, by the expected gain in hypervolume.
+
+The hypervolume is the mean, over directions, of the farthest reach in each raised to the number of objectives
+(Golovin and Zhang, 2020). So the gain of a candidate's optimistic values needs no geometry, in any dimension.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from yieldloop.design.rows import Rows
+from yieldloop.design.sampling import latin_hypercube
+from yieldloop.snapshot import Prediction, Snapshot, Vector
+from yieldloop.strategies.chooser import Chooser
+from yieldloop.strategies.leaning import leaning
+from yieldloop.strategies.models import Model
+from yieldloop.strategies.pool import untried_pool
+from yieldloop.strategies.ucb import Outlook
+from yieldloop.surrogates.scale import Scale
+
+DIRECTIONS = 64
+Scores = dict[str, Vector]  # by objective, in its standard scores
+
+
+class Goals:
+    """What candidates would add to the front, given their means and standard deviations."""
+
+    def __init__(self, snapshot: Snapshot, models: Sequence[Model], rng: np.random.Generator) -> None:
+        self.plan, self.models = snapshot.plan, {model.scale.objective.name: model for model in models}
+        sample = np.vstack([latin_hypercube(self.plan.factors, 512, rng), snapshot.measured_rows])
+        self.scales = {name: model.scale for name, model in self.models.items()}
+        if priced := self.plan.priced:
+            self.scales[priced.name] = Scale.of(priced, priced.sign * self.plan.cost(sample))
+        means = self.means(sample)
+        merits = self._merits(means, dict.fromkeys(means, np.zeros(1)), 0)
+        self.floor, self.span = merits.min(axis=0) - 0.3, np.ptp(merits, axis=0) + 0.6
+        directions = np.abs(rng.standard_normal((DIRECTIONS if len(self.floor) > 1 else 1, len(self.floor)))) + 1e-3
+        self.directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        self.reached = np.zeros(len(directions))
+        self.count_on(*self._as_measured(snapshot, {name: mean[512:] for name, mean in means.items()}))
+
+    def means(self, rows: Rows) -> Scores:
+        return {name: model.fit.process.mean(rows) for name, model in self.models.items()} | self.costs(rows)
+
+    def costs(self, rows: Rows) -> Scores:
+        priced = self.plan.priced
+        return {priced.name: self.scales[priced.name].scores(priced.sign * self.plan.cost(rows))} if priced else {}
+
+    def _as_measured(self, snapshot: Snapshot, means: Scores) -> tuple[Scores, Scores]:
+        """The results' own values, and the model's where they lack one."""
+        known, doubts = {}, {}
+        for name, scale in self.scales.items():
+            values = np.array([result.values.get(name, np.nan) for result in snapshot.results])
+            known[name] = np.where(np.isnan(values), means[name], scale.scores(scale.objective.sign * values))
+            doubts[name] = np.isnan(values).astype(float)
+        return known, doubts
+
+    def _merits(self, means: Scores, sds: Scores, optimism: float) -> Vector:
+        """(candidates, the objectives that are more than a bound)."""
+        columns = []
+        for name, scale in self.scales.items():
+            if (aim := scale.objective.value) is not None:
+                miss = np.abs(means[name] - scale.scores(np.array([aim]))) if scale.spread else 0 * means[name]
+                columns.append(optimism * sds[name] / 2 - miss)
+            elif scale.objective.goal != "bound":
+                columns.append(means[name] + optimism * sds[name])
+        return np.column_stack(columns)
+
+    def _chance_within_bounds(self, means: Scores, sds: Scores) -> Vector:
+        chance = np.ones(len(next(iter(means.values()))))
+        for name, scale in self.scales.items():
+            if scale.objective.is_bounded and scale.spread:
+                low, high = np.sort(scale.scores(scale.objective.sign * np.array(scale.objective.bounds)))
+                sd = sds[name] + 1e-12
+                chance *= ndtr((high + 1e-9 - means[name]) / sd) - ndtr((low - 1e-9 - means[name]) / sd)
+        return chance
+
+    def _reach(self, merits: Vector) -> Vector:
+        """(candidates, directions)."""
+        above = ((merits - self.floor) / self.span).clip(0)
+        reach: Vector = above[:, :1] / self.directions[:, 0]
+        for column in range(1, above.shape[1]):
+            np.minimum(reach, above[:, column, None] / self.directions[:, column], out=reach)
+        return reach
+
+    def gains(self, means: Scores, sds: Scores, optimism: float) -> Vector:
+        reach, power = self._reach(self._merits(means, sds, optimism)), len(self.floor)
+        gain = (reach**power - self.reached**power).clip(0).mean(axis=1)
+        nearness = 1e-4 * np.exp(5 * (reach - self.reached).max(axis=1).clip(max=0))  # orders those that gain nothing
+        return (gain + nearness) * (self._chance_within_bounds(means, sds) + 1e-12)  # type: ignore[no-any-return]
+
+    def count_on(self, means: Scores, sds: Scores) -> None:
+        reach = self._reach(self._merits(means, sds, 0))[self._chance_within_bounds(means, sds) > 0.5]
+        self.reached = np.maximum(self.reached, reach.max(axis=0, initial=0))
+
+    def promise(self, rows: Rows) -> Vector:
+        sds = {name: np.full(1, 0.5 * (name in self.models)) for name in self.scales}
+        parts = np.array_split(rows, 1 + len(rows) // 16_384)
+        return np.concatenate([self.gains(self.means(part), sds, 1) for part in parts])
+
+
+class Balance(Chooser):
+    def __init__(self, snapshot: Snapshot, models: Sequence[Model], size: int, rng: np.random.Generator) -> None:
+        self.goals = goals = Goals(snapshot, models, rng)
+        super().__init__(models[0].snapshot, untried_pool(snapshot, size, rng, goals.promise))
+        self.outlooks = {name: Outlook(m.snapshot, self.pool, size, m.fit.process) for name, m in goals.models.items()}
+        self.means = {name: outlook.mean for name, outlook in self.outlooks.items()} | goals.costs(self.pool)
+        self.optimism = 0.67 * snapshot.plan.settings.exploration
+        if len(running := snapshot.running_rows):
+            goals.count_on(goals.means(running), dict.fromkeys(self.means, np.full(1, 0.5)))
+        explanation, self.details = leaning(models[0], self.outlooks[self.scale.objective.name])
+        self.explanation = (
+            f"Chosen for {', '.join(self.means)} together. For {self.scale.objective.name}: {explanation}"
+        )
+
+    def _sds(self) -> Scores:
+        return dict.fromkeys(self.means, np.zeros(len(self.pool))) | {n: each.sd for n, each in self.outlooks.items()}
+
+    def scores(self) -> Vector:
+        return self.goals.gains(self.means, self._sds(), self.optimism)
+
+    def take(self, position: int) -> None:
+        self.goals.count_on(
+            *({name: each[[position]] for name, each in of.items()} for of in (self.means, self._sds()))
+        )
+        for outlook in self.outlooks.values():
+            outlook.posterior.count_on(position)
+
+    def predicted(self, position: int) -> dict[str, Prediction]:
+        predicted: dict[str, Prediction] = {}
+        for objective in self.goals.plan.objectives:
+            sd = self.outlooks[objective.name].measured_sd[position] if objective.name in self.outlooks else 0
+            predicted |= self.goals.scales[objective.name].prediction(self.means[objective.name][position], sd)
+        return predicted

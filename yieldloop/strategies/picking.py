@@ -1,0 +1,61 @@
+"""Taking experiments from a chooser one by one, within the limits that hold for every strategy."""
+
+import numpy as np
+
+from yieldloop.design.constraints import column_of
+from yieldloop.design.rows import Mask, among
+from yieldloop.snapshot import Snapshot, Vector
+from yieldloop.strategies.chooser import Chooser
+from yieldloop.surrogates.axes import axis_of
+from yieldloop.surrogates.informed import fit_informed
+from yieldloop.surrogates.product import Product, device_for
+
+CAUTION = 1.5  # a condition that is surely infeasible loses this many times the range of all scores
+
+
+class Picker:
+    def __init__(self, snapshot: Snapshot, chooser: Chooser) -> None:
+        plan = snapshot.plan
+        self.chooser, self.pool = chooser, chooser.pool
+        self.free = np.ones(len(self.pool), dtype=bool)
+        self.first = among(self.pool, plan.start_rows)
+        self.risk = _risk(snapshot, chooser) if snapshot.infeasible else None
+        self.most = {column_of(plan.factors, name): most for name, most in plan.max_levels.items()}
+        self.used: dict[int, set[float]] = {column: set() for column in self.most}
+        for control in plan.controls:
+            codes = {at: f.encode(control[f.name]) for at, f in enumerate(plan.factors) if f.name in control}
+            self.free &= ~self.matching(codes)
+            self._use(codes)
+
+    def matching(self, codes: dict[int, float]) -> Mask:
+        return np.asarray((self.pool[:, list(codes)] == list(codes.values())).all(axis=1))
+
+    def scores(self) -> Vector:
+        scores = self.chooser.scores()
+        if self.risk is not None:
+            scores = scores - CAUTION * (np.ptp(scores) or 1) * self.risk
+        return np.where(self.first, scores.max() + 1, scores) if self.first.any() else scores
+
+    def take_best(self, allowed: Mask | bool = True) -> int | None:
+        if not len(positions := np.flatnonzero(self.free & allowed)):
+            return None
+        position = int(positions[self.scores()[positions].argmax()])
+        self.chooser.take(position)
+        self.free[position] = False
+        self._use({column: self.pool[position, column] for column in self.most})
+        return position
+
+    def _use(self, codes: dict[int, float]) -> None:
+        for column in self.most.keys() & codes.keys():
+            self.used[column].add(codes[column])
+            if len(self.used[column]) == self.most[column]:
+                self.free &= np.isin(self.pool[:, column], list(self.used[column]))
+
+
+def _risk(snapshot: Snapshot, chooser: Chooser) -> Vector:
+    """From 0 to 1: how much more each condition is like those that could not be run than like those that were."""
+    plan = snapshot.plan
+    rows = np.vstack([plan.encode(snapshot.infeasible), snapshot.measured_rows])
+    labels = np.repeat([2.0, 0.0], [len(snapshot.infeasible), len(snapshot.results)])
+    own = Product.expected([axis_of(factor) for factor in plan.factors], device_for(len(rows) * len(chooser.pool)))
+    return (fit_informed(own, [], rows, labels).process.mean(chooser.pool) / 2).clip(0, 1)

@@ -1,0 +1,100 @@
+"""Filling a plate well by well, and choosing its shared settings on the way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from yieldloop.design.constraints import column_of
+from yieldloop.design.plan import Plan
+from yieldloop.design.plates import Well
+from yieldloop.design.rows import Conditions, Mask
+from yieldloop.strategies.picking import Picker
+
+
+@dataclass(frozen=True)
+class Filled:
+    """One plate, or a whole batch that has none."""
+
+    picks: dict[int, list[Well | None]]  # each pool position's wells: several, if it is replicated
+    controls: list[tuple[Conditions, Well | None]]
+
+
+def fill(plan: Plan, picker: Picker, size: int) -> Filled:
+    """Up to `size` wells. Controls and replicates give way if they would leave no room for a suggestion."""
+    controls = plan.controls if size >= len(plan.controls) + plan.replicates else ()
+    copies = min(plan.replicates, size)
+    count = (size - len(controls)) // copies
+    if plan.plate:
+        return _Plate(plan, picker).fill(count, copies, controls)
+    taken = (picker.take_best() for _ in range(count))
+    picks: dict[int, list[Well | None]] = {position: [None] * copies for position in taken if position is not None}
+    return Filled(picks, [(plan.check_conditions(control), None) for control in controls])
+
+
+class _Plate:
+    def __init__(self, plan: Plan, picker: Picker) -> None:
+        assert plan.plate
+        self.plan, self.picker, self.wells = plan, picker, plan.plate.wells
+        self.shared = {column_of(plan.factors, each.factor): each for each in plan.plate.shared}
+        self.chosen: dict[int, dict[int, float]] = {column: {} for column in self.shared}  # each group's code
+
+    def fill(self, count: int, copies: int, controls: tuple[Conditions, ...]) -> Filled:
+        slots = list(self._slots(self.wells[: len(self.wells) - len(controls)], copies))
+        picks: dict[int, list[Well | None]] = {}
+        for number, wells in enumerate(slots):
+            if len(picks) < count:
+                self._choose_shared(wells[0], [slot[0] for slot in slots[number : number + count - len(picks)]])
+                if (position := self.picker.take_best(self.picker.matching(self._settings(wells[0])))) is not None:
+                    picks[position] = list(wells)
+        used = {well for wells in picks.values() for well in wells}
+        return Filled(picks, list(self._place(controls, [well for well in self.wells if well not in used])))
+
+    def _slots(self, wells: list[Well], copies: int) -> Iterator[list[Well]]:
+        """Replicates lie side by side, in wells that share the same settings."""
+        for _, alike in groupby(wells, lambda well: [each.group(well) for each in self.shared.values()]):
+            run = list(alike)
+            yield from (run[start : start + copies] for start in range(0, len(run) - copies + 1, copies))
+
+    def _settings(self, well: Well) -> dict[int, float]:
+        groups = {column: each.group(well) for column, each in self.shared.items()}
+        return {column: self.chosen[column][group] for column, group in groups.items() if group in self.chosen[column]}
+
+    def _choose_shared(self, well: Well, to_fill: list[Well]) -> None:
+        for column, shared in self.shared.items():
+            if shared.group(well) not in self.chosen[column]:
+                group = [each for each in to_fill if shared.group(each) == shared.group(well)]
+                if (code := self._best_setting(column, self._fitting(group), len(group))) is not None:
+                    self.chosen[column][shared.group(well)] = code
+
+    def _fitting(self, wells: list[Well]) -> Mask:
+        """The free conditions that could go into one of these wells, by what is chosen so far."""
+        fitting = np.zeros(len(self.picker.pool), dtype=bool)
+        for settings in {tuple(self._settings(well).items()) for well in wells}:
+            fitting |= self.picker.matching(dict(settings))
+        return fitting & self.picker.free
+
+    def _best_setting(self, column: int, fitting: Mask, wells: int) -> float | None:
+        """The one that can fill most wells and, of those, whose best conditions score highest in all."""
+        codes, scores = self.picker.pool[fitting, column], self.picker.scores()[fitting]
+        order = np.lexsort((-scores, codes))
+        settings, starts = np.unique(codes[order], return_index=True)
+        tops = dict(zip(settings.tolist(), np.split(scores[order], starts[1:]), strict=False))
+        return max(
+            dict.fromkeys(codes.tolist()), key=lambda c: (len(tops[c][:wells]), tops[c][:wells].sum()), default=None
+        )
+
+    def _place(self, controls: tuple[Conditions, ...], empty: list[Well]) -> Iterator[tuple[Conditions, Well]]:
+        """Each in the first empty well whose shared settings the constraints allow it."""
+        for control in controls if all(self.chosen.values()) else ():
+            for well in empty:
+                codes = {column: next(reversed(chosen.values())) for column, chosen in self.chosen.items()}
+                codes |= self._settings(well)
+                shared = {self.plan.factors[at].name: self.plan.factors[at].decode(code) for at, code in codes.items()}
+                if self.plan.allows(self.plan.encode([control | shared])):
+                    for column, code in codes.items():
+                        self.chosen[column][self.shared[column].group(well)] = code
+                    empty.remove(well)
+                    yield self.plan.check_conditions(control | shared), well
+                    break
