@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import fmean, median
 
 import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import SOURCE_OF, screen
 from benchmarks.replays import SCREENS
@@ -18,7 +20,7 @@ from benchmarks.report import publish
 from benchmarks.train_prior import prior_without
 from yieldloop import Campaign, Plan
 from yieldloop.answers.predictions import best_predicted, fit_models
-from yieldloop.answers.prospect import prospect
+from yieldloop.answers.prospect import modelled_prospect, tempered
 from yieldloop.design.answers import InsightRequest
 from yieldloop.knowledge import Knowledge
 from yieldloop.replay.protocol import BATCH, thresholds
@@ -134,20 +136,30 @@ def _settled(advice: Iterator[tuple], best: list[tuple], cap: int) -> int:
 
 
 def going_on(runs: int) -> None:
-    said, happened = [], []
+    modelled, happened, sources = [], [], []
     for name, seed in ((name, seed) for name in SCREENS for seed in range(runs // 3)):
         task = screen(name)[seed % len(screen(name))]
         campaign, rng = Replayed(name, task.plan, task.results, seed=seed), np.random.default_rng(seed)
         campaign.run()
         for _ in range(7):
             snapshot = campaign.snapshot
-            advice = prospect(
+            advice = modelled_prospect(
                 snapshot, fit_models(snapshot, campaign.knowledge), InsightRequest(), campaign.knowledge, rng
             )
             best = max(values["yield"] for values in campaign.run())
             if advice:
-                said.append(advice.chance)
+                modelled.append(advice.chance)
+                sources.append(SOURCE_OF[name])
                 happened.append(best > snapshot.merits.max() + advice.margin)
+
+    def fitted(without: str | None) -> tuple[float, float]:
+        kept = [at for at, source in enumerate(sources) if source != without and modelled[at]]
+        fit = LogisticRegression().fit(logit(np.array(modelled))[kept, None], np.array(happened)[kept])
+        return fit.coef_.item(), fit.intercept_.item()
+
+    print("Slope and shift, from all sources:", fitted(None))
+    tempering = {source: fitted(source) for source in set(sources)}
+    said = [tempered(chance, *tempering[source]) for chance, source in zip(modelled, sources, strict=True)]
     bands = np.digitize(said, [0.1, 0.3, 0.5, 0.7])
     groups = {
         label: bands == at for at, label in enumerate(["under 10%", "10 to 30%", "30 to 50%", "50 to 70%", "over 70%"])

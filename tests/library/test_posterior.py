@@ -2,6 +2,7 @@
 
 import gpytorch
 import numpy as np
+import pytest
 import torch
 from scipy.optimize import approx_fprime
 
@@ -89,3 +90,13 @@ def test_the_slope_of_the_marginal_likelihood_is_its_derivative():
 
     logs = rng.normal(0, 0.3, 7)
     np.testing.assert_allclose(misfit(logs)[1], approx_fprime(logs, lambda at: misfit(at)[0]), atol=1e-4)
+
+
+@pytest.mark.parametrize("columns", [(), (3,)])
+def test_sums_by_halves_equal_the_plain_product(columns):
+    factors = [*PLAN["factors"], {"name": "h", "kind": "discrete", "values": [1, 2, 4, 8, 16]}]
+    plan, rng = Plan(factors=factors), np.random.default_rng(0)
+    rows, weights = rng.permutation(plan.listed())[:9000], torch.from_numpy(rng.normal(size=(40, *columns)))
+    covariances = Product.expected([axis_of(factor) for factor in plan.factors], device_for(0)).against(rows[:40])
+    assert covariances._halves(rows, 40)
+    np.testing.assert_allclose(covariances.times(weights, rows), covariances(rows) @ weights, atol=1e-10)

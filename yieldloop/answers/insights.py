@@ -6,7 +6,7 @@ from yieldloop.answers.additions import worth_adding
 from yieldloop.answers.findings import findings
 from yieldloop.answers.front import front
 from yieldloop.answers.predictions import best_predicted, fit_models
-from yieldloop.answers.prospect import prospect
+from yieldloop.answers.prospect import modelled_prospect, tempered
 from yieldloop.design.answers import InsightRequest, Insights, Measurement
 from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Snapshot
@@ -20,13 +20,14 @@ def insights(snapshot: Snapshot, request: InsightRequest, knowledge: Knowledge) 
     stalled = not progress.on_target and (snapshot.since_best >= STALLED_AFTER or progress.status == "exhausted")
     with one_thread():
         models = fit_models(snapshot, knowledge)
+        prospect = modelled_prospect(snapshot, models, request, knowledge, rng)
         can_add = stalled and models[0].snapshot.results and models[0].scale.objective.goal in ("maximize", "minimize")
         return Insights(
             best_measured=Measurement(**vars(snapshot.best)) if snapshot.best else None,
             best_predicted=best_predicted(snapshot, models, rng),
             front=front(snapshot),
             findings={m.scale.objective.name: findings(m, rng) for m in models if m.snapshot.has_contrast},
-            prospect=prospect(snapshot, models, request, knowledge, rng),
+            prospect=prospect and prospect.model_copy(update={"chance": round(tempered(prospect.chance), 2)}),
             stalled=stalled,
             worth_adding=worth_adding(models[0], knowledge, rng) if can_add else [],
         )

@@ -1,6 +1,7 @@
 """Whether to go on: the chance that the very batch which would be suggested next beats the best."""
 
 import numpy as np
+from scipy.special import expit, logit
 
 from yieldloop.design.answers import InsightRequest, Prospect
 from yieldloop.errors import CampaignOver
@@ -11,9 +12,15 @@ from yieldloop.strategies.suggest import suggest
 from yieldloop.surrogates.posterior import Posterior
 
 DRAWS, USUAL_SIZE = 1000, 5
+# A model that chose a batch for its promise is too sure about it. `python -m benchmarks.features going_on` fits these.
+SLOPE, SHIFT = 0.45, -0.55
 
 
-def prospect(
+def tempered(chance: float, slope: float = SLOPE, shift: float = SHIFT) -> float:
+    return float(expit(slope * logit(chance) + shift))
+
+
+def modelled_prospect(
     snapshot: Snapshot, models: list[Model], request: InsightRequest, knowledge: Knowledge, rng: np.random.Generator
 ) -> Prospect | None:
     plan, aim = snapshot.plan, snapshot.plan.objectives[0]
@@ -32,7 +39,7 @@ def prospect(
     if plan.priced:
         draws[plan.priced.name] = np.tile(plan.cost(rows), (DRAWS, 1))
     beaten = plan.merits(draws).max(axis=1) > aim.merit(snapshot.best.values[aim.name]) + margin
-    return Prospect(objective=aim.name, size=len(rows), margin=margin, chance=round(float(beaten.mean()), 2))
+    return Prospect(objective=aim.name, size=len(rows), margin=margin, chance=min(float(beaten.mean()), 1 - 1 / DRAWS))
 
 
 def _draws(model: Model, posterior: Posterior, rng: np.random.Generator) -> np.ndarray:

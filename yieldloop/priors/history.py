@@ -24,7 +24,7 @@ from yieldloop.snapshot import Snapshot, Vector
 from yieldloop.surrogates.axes import axis_of
 from yieldloop.surrogates.features import Matrix
 from yieldloop.surrogates.informed import Belief, Source
-from yieldloop.surrogates.posterior import most_telling, weighted_sums
+from yieldloop.surrogates.posterior import most_telling
 from yieldloop.surrogates.product import Product
 
 NAME = "earlier campaigns"
@@ -61,10 +61,10 @@ class History:
         weights = np.linalg.solve(covariance + np.diag(noises[owner]), surprises)
         apart = (owner[:, None] == np.arange(len(pasts))) * weights[:, None] * [past.likeness for past in pasts]
         self._weights = torch.from_numpy(np.column_stack([SHARED * apart.sum(axis=1), apart])).to(own.device)
-        self._centres = weighted_sums(self._with_results, sample, self._weights).mean(axis=0)
+        self._centres = self._with_results.times(self._weights, sample).mean(axis=0)
 
     def predict(self, rows: Rows) -> Matrix:
-        return weighted_sums(self._with_results, rows, self._weights) - self._centres  # type: ignore[no-any-return]
+        return self._with_results.times(self._weights, rows) - self._centres  # type: ignore[no-any-return]
 
     @property
     def source(self) -> Source:

@@ -96,8 +96,10 @@ class Goals:
 
     def promise(self, rows: Rows) -> Vector:
         sds = {name: np.full(1, 0.5 * (name in self.models)) for name in self.scales}
-        parts = np.array_split(rows, 1 + len(rows) // 16_384)
-        return np.concatenate([self.gains(self.means(part), sds, 1) for part in parts])
+        means, parts = self.means(rows), np.array_split(np.arange(len(rows)), 1 + len(rows) // 2048)
+        return np.concatenate(
+            [self.gains({name: mean[part] for name, mean in means.items()}, sds, 1) for part in parts]
+        )
 
 
 class Balance(Chooser):

@@ -19,7 +19,7 @@ from torch import Tensor
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Vector
 from yieldloop.surrogates.features import Matrix
-from yieldloop.surrogates.posterior import GaussianProcess, Points, most_telling
+from yieldloop.surrogates.posterior import Covariances, GaussianProcess, Points, most_telling
 from yieldloop.surrogates.product import Product
 
 MAX_WEIGHED = 400  # results; by then the beliefs are settled
@@ -65,10 +65,23 @@ class Informed:
     def variance(self, points: Points) -> Vector:
         return np.asarray(self.own.variance + np.square(self.predictions(points)) @ np.square(self.doubts))
 
-    def against(self, points: Points) -> Callable[[Points], Tensor]:
-        own = self.own.against(points)
+    def against(self, points: Points) -> Covariances:
         doubted = torch.from_numpy(self.predictions(points) * np.square(self.doubts)).T.to(self.own.device)
-        return lambda others: own(others).addmm_(torch.from_numpy(self.predictions(others)).to(doubted), doubted)
+        return _Covariances(self, self.own.against(points), doubted)
+
+
+@dataclass(frozen=True)
+class _Covariances(Covariances):
+    kernel: Informed
+    own: Covariances
+    doubted: Tensor  # (columns, fixed points)
+
+    def __call__(self, others: Points) -> Tensor:
+        return self.own(others).addmm_(torch.from_numpy(self.kernel.predictions(others)).to(self.doubted), self.doubted)
+
+    def times(self, weights: Tensor, others: Points) -> Vector:
+        by_sources: Vector = self.kernel.predictions(others) @ (self.doubted @ weights).cpu().numpy()
+        return self.own.times(weights, others) + by_sources
 
 
 @dataclass(frozen=True)

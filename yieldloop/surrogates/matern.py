@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ from yieldloop.design.factors import Factor, NumberFactor
 from yieldloop.design.rows import Rows
 from yieldloop.snapshot import Vector
 from yieldloop.surrogates.features import feature_blocks, features
-from yieldloop.surrogates.posterior import GaussianProcess, Points, most_telling
+from yieldloop.surrogates.posterior import Covariances, GaussianProcess, Points, most_telling
 
 MAX_FITTED = 256  # results that the few hyperparameters are fitted to
 # The medians of the priors. Numbers tend to act more smoothly than a change of reagent.
@@ -66,6 +66,15 @@ def fit_model(factors: Sequence[Factor], rows: Rows, scores: Vector) -> SingleTa
 
 
 @dataclass(frozen=True)
+class _Covariances(Covariances):
+    kernel: ScaleKernel
+    fixed: Tensor
+
+    def __call__(self, others: Points) -> Tensor:
+        return torch.as_tensor(self.kernel.forward(torch.from_numpy(others), self.fixed))
+
+
+@dataclass(frozen=True)
 class Fitted:
     """A fitted model's `Kernel`."""
 
@@ -81,8 +90,8 @@ class Fitted:
     def variance(self, points: Points) -> Vector:
         return np.full(len(points), float(self.model.covar_module.outputscale))
 
-    def against(self, points: Points) -> Callable[[Points], Tensor]:
-        return lambda others: self.model.covar_module.forward(torch.from_numpy(others), torch.from_numpy(points))
+    def against(self, points: Points) -> Covariances:
+        return _Covariances(self.model.covar_module, torch.from_numpy(points))
 
     def given(self, rows: Rows, scores: Vector) -> GaussianProcess:
         return GaussianProcess(self, float(self.model.likelihood.noise), self.points(rows), scores)

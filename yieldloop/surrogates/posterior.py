@@ -1,6 +1,5 @@
 """Exact Gaussian-process algebra, for any kernel. Equations are those of Rasmussen and Williams (2006)."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +17,19 @@ CUDA_CHUNK = 2**26
 Points = NDArray[np.float64]  # (rows, whatever a kernel needs to know of each)
 
 
+class Covariances:
+    """Of any points with some fixed ones."""
+
+    def __call__(self, others: Points) -> Tensor:
+        """(others, fixed)."""
+        raise NotImplementedError
+
+    def times(self, weights: Tensor, others: Points) -> Vector:
+        """self(others) @ weights, in memory that does not grow with the others."""
+        parts = np.array_split(others, 1 + len(others) * len(weights) // (CUDA_CHUNK if weights.is_cuda else CHUNK))
+        return torch.cat([self(part) @ weights for part in parts]).cpu().numpy()
+
+
 class Kernel(Protocol):
     """A process before any result."""
 
@@ -27,8 +39,7 @@ class Kernel(Protocol):
 
     def variance(self, points: Points) -> Vector: ...
 
-    def against(self, points: Points) -> Callable[[Points], Tensor]:
-        """A function from other points to their covariances with these: (others, points)."""
+    def against(self, points: Points) -> Covariances: ...
 
 
 def most_telling(scores: Vector, limit: int) -> NDArray[np.intp]:
@@ -37,12 +48,6 @@ def most_telling(scores: Vector, limit: int) -> NDArray[np.intp]:
         return np.arange(len(scores))
     best, rest = np.split(np.argsort(-scores, kind="stable"), [limit // 4])
     return np.sort(np.concatenate([best, rest[np.linspace(0, len(rest) - 1, limit - len(best)).astype(int)]]))
-
-
-def weighted_sums(covariances: Callable[[Points], Tensor], points: Points, weights: Tensor) -> Vector:
-    """covariances(points) @ weights, in memory that does not grow with the points."""
-    parts = np.array_split(points, 1 + len(points) * len(weights) // (CUDA_CHUNK if weights.is_cuda else CHUNK))
-    return torch.cat([covariances(part) @ weights for part in parts]).cpu().numpy()
 
 
 class GaussianProcess:
@@ -61,7 +66,7 @@ class GaussianProcess:
     def mean(self, rows: Rows) -> Vector:
         """Equation 2.38."""
         points = self.kernel.points(rows)
-        return self.kernel.mean(points) + weighted_sums(self.with_results, points, self.weights)
+        return self.kernel.mean(points) + self.with_results.times(self.weights, points)
 
 
 class Posterior:

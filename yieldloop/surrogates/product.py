@@ -6,7 +6,7 @@ Multiplied out, it holds each factor's own effect and every interaction. Small s
 the factors have few settings, an entry costs one look-up for each factor, whatever went into the tables.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,12 +14,12 @@ import numpy as np
 import torch
 from scipy.linalg import cho_solve, cholesky
 from scipy.optimize import minimize
-from torch import Tensor
 
 from yieldloop.snapshot import Vector
 from yieldloop.surrogates.axes import Axis
 from yieldloop.surrogates.features import Matrix
-from yieldloop.surrogates.posterior import Points, most_telling
+from yieldloop.surrogates.posterior import Covariances, Points, most_telling
+from yieldloop.surrogates.tables import TabledCovariances, Term
 
 VARIANCE, NOISE, LEAST_NOISE = 1.2, 0.12, 0.005
 # The spreads of the hyperparameters' logarithms: the sways together, each apart, the variance and the noise.
@@ -45,20 +45,10 @@ class Product:
         """Among many factors, each interacts with few."""
         return cls(axes, np.array([axis.sway for axis in axes]) * min(1, 4 / len(axes)) ** 2, device)
 
-    def against(self, points: Points) -> Callable[[Points], Tensor]:
+    def against(self, points: Points) -> Covariances:
         """Only the first columns of the points, one for each axis, are read."""
-        scale, tables = (
-            self.variance / (np.prod(1 + self.sways) - 1),
-            [_Lookup(self, at, points) for at in range(len(self.axes))],
-        )
-
-        def covariances(others: Points) -> Tensor:
-            product = tables[0].rows(others)
-            for table in tables[1:]:
-                product.mul_(table.rows(others))
-            return product.sub_(1).mul_(scale)
-
-        return covariances
+        terms = [Term(axis, self.sways[at], at, points, self.device) for at, axis in enumerate(self.axes)]
+        return TabledCovariances(terms, self.variance / float(np.prod(1 + self.sways) - 1))
 
     def fitted(self, points: Points, surprises: Vector, known: Matrix) -> Self:
         """The most probable hyperparameters. `known` is (points, columns) whose effects have a variance of 1 each."""
@@ -98,24 +88,3 @@ class Product:
         by_sways -= by_variance * whole / (whole - 1) * self.sways / (1 + self.sways)
         slope = np.array([by_variance, self.noise * np.trace(pull), by_sways.sum(), *by_sways])
         return float(weights @ surprises / 2 + np.log(root.diagonal()).sum()), slope
-
-
-class _Lookup:
-    """One factor's term against fixed points. It keeps the rows of the settings last asked for, which seldom change."""
-
-    def __init__(self, product: Product, column: int, points: Points) -> None:
-        self.product, self.column = product, column
-        self.settings, self.spread = np.unique(points[:, column], return_inverse=True)
-        self._tabulate(self.settings[:64])
-
-    def rows(self, others: Points) -> Tensor:
-        codes = others[:, self.column]
-        positions = np.searchsorted(self.known, codes)
-        if not (len(self.known) and np.array_equal(self.known.take(positions, mode="clip"), codes)):
-            self._tabulate(np.union1d(codes, self.known[:256]))
-            positions = np.searchsorted(self.known, codes)
-        return self.table.index_select(0, torch.from_numpy(positions).to(self.table.device))
-
-    def _tabulate(self, known: Vector) -> None:
-        terms = 1 + self.product.sways[self.column] * self.product.axes[self.column].likeness(known, self.settings)
-        self.known, self.table = known, torch.from_numpy(terms.take(self.spread, axis=1)).to(self.product.device)
