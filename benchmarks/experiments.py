@@ -7,11 +7,11 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
-from matplotlib import pyplot
 
 from benchmarks.data import screen
 from benchmarks.replays import BAYBE, SCREENS, Run, cold, inverted, lab, thinned, unrelated
 from benchmarks.report import figure_path, publish
+from yieldloop.replay.comparison import best_so_far, plot
 
 PAGE = "benchmarks.md"
 SERIES = [name for name in SCREENS if len(screen(name)) > 1]
@@ -22,7 +22,7 @@ RESAMPLES = 2000
 class Played:
     sums: np.ndarray  # (runs,): the trials to the top 1, 5 and 10%, summed
     held: list[bool]  # whether each 90% interval held its result
-    curves: np.ndarray  # (runs, 50): the best so far, as a share of the top 1%'s threshold
+    curves: np.ndarray  # (runs, 50): the best so far
 
 
 def play(case: Callable[[str], Iterator[Run]], runs: int, screens: list[str]) -> dict[str, Played]:
@@ -39,8 +39,7 @@ def _summarise(runs: list[Run]) -> Played:
         predictions = [each.predicted["yield"] for batch in run.campaign.batches for each in batch.experiments]
         merits = run.campaign.snapshot.merits
         held += [abs(y - p.mean) <= 1.645 * p.sd for p, y in zip(predictions, merits, strict=True) if p.sd]
-        best = np.minimum((np.maximum.accumulate(merits) + 1e-9) / (run.bars[0] + 1e-9), 1)
-        curves.append(np.pad(best, (0, 50), mode="edge")[:50])
+        curves.append(best_so_far(run.task, merits))
     return Played(np.array([sum(run.trials) for run in runs]), held, np.array(curves))
 
 
@@ -62,19 +61,10 @@ def overall(played: dict[str, Played], against: dict[str, float]) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(*np.exp([value, *np.quantile(drawn, [0.025, 0.975])]))
 
 
-def plot(cases: dict[str, dict[str, Played]]) -> None:
-    figure, axes = pyplot.subplots(figsize=(6.4, 3.6), layout="constrained")
-    for (label, played), colour in zip(cases.items(), ("#0072B2", "#009E73", "#E69F00", "#777777"), strict=True):
-        axes.plot(
-            range(1, 51),
-            100 * np.mean([played[name].curves.mean(axis=0) for name in SERIES], axis=0),
-            colour,
-            label=label,
-        )
-    axes.set(xlabel="Experiments", ylabel="Best yield, % of the top 1%'s", xlim=(1, 50), ylim=(30, 100))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, title=f"Mean of {len(SERIES)} screens")
-    figure.savefig(figure_path("best_yield"), dpi=120)
+def plot_series(cases: dict[str, dict[str, Played]]) -> None:
+    """Each screen counts once, however many runs it had."""
+    means = {label: [played[name].curves.mean(axis=0) for name in SERIES] for label, played in cases.items()}
+    plot(means, figure_path("best_yield"))
 
 
 def main(runs: int) -> None:
@@ -133,7 +123,7 @@ def main(runs: int) -> None:
         [[case, f"{np.mean([np.mean(each.held) for each in played.values()]):.0%}"] for case, played in held.items()],
     )
     chance = play(partial(cold, strategy="random"), runs // 2, SERIES)
-    plot({"hdo, after related campaigns": taught, "hdo, new install": fresh, "gp-ucb": plain, "random": chance})
+    plot_series({"hdo, after related campaigns": taught, "hdo, new install": fresh, "gp-ucb": plain, "random": chance})
 
     ablations = {"none": [], "textbook rules": ["textbook"], "screens": ["screens"], "both": ["textbook", "screens"]}
     thin = {

@@ -31,9 +31,9 @@ def timed(call: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def peak_memory(server: Embedded) -> str:
+def peak_gigabytes(server: Embedded) -> float:
     status = Path(f"/proc/{server.processes['api'].pid}/status").read_text()
-    return f"{int(re.findall(r'VmHWM:.*?([0-9]+)', status)[0]) / 2**20:.2f} GB"
+    return int(re.findall(r"VmHWM:.*?([0-9]+)", status)[0]) / 2**20
 
 
 def run_peer(python: str, work: list[dict]) -> list[dict]:
@@ -132,7 +132,7 @@ def main(python: str) -> None:
         rows.append(
             [
                 "100,000 candidates, 1,000 results, batch of 96",
-                f"{large(api, 1000, 96):.2f} s; {peak_memory(server)}",
+                f"{large(api, 1000, 96):.2f} s; {peak_gigabytes(server):.2f} GB",
                 limit,
             ]
         )
@@ -141,14 +141,14 @@ def main(python: str) -> None:
         rows.append(
             [
                 "100,000 candidates, 10,000 results, batch of 96",
-                f"{large(api, 10_000, 96):.2f} s; {peak_memory(server)}",
+                f"{large(api, 10_000, 96):.2f} s; {peak_gigabytes(server):.2f} GB",
                 "works",
             ]
         )
         rows.append(
             [
                 "100,000 candidates, 1,000 results, batch of 1,536",
-                f"{large(api, 1000, 1536):.2f} s; {peak_memory(server)}",
+                f"{large(api, 1000, 1536):.2f} s; {peak_gigabytes(server):.2f} GB",
                 "works",
             ]
         )

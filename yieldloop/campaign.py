@@ -23,14 +23,14 @@ class Campaign:
 
     def __init__(
         self,
-        plan: Plan | None = None,
+        plan: Plan | Mapping[str, Any] | None = None,
         /,
         *,
         learn_from: "Iterable[Campaign]" = (),
         knowledge: Knowledge | None = None,
         **fields: Any,
     ) -> None:
-        self.plan = plan if plan and not fields else Plan(**(dict(plan or {}) | fields))
+        self.plan = plan if isinstance(plan, Plan) and not fields else Plan(**(dict(plan or {}) | fields))
         self.knowledge = knowledge or Knowledge()
         if earlier := {f"campaign {number}": each.snapshot for number, each in enumerate(learn_from, 1)}:
             self.knowledge = replace(self.knowledge, history=earlier)
@@ -86,14 +86,15 @@ class Campaign:
         """
         named = values if values is None or isinstance(values, Mapping) else {self.plan.measured[0].name: values}
         if isinstance(about, Experiment) and about in self.records:
-            experiment, before = about, self.records[about]
-            report = Report.checked(self.plan, outcome, named, ran and dict(ran), before.conditions, correction)
+            experiment = about
+        elif correction or outcome == "withdrawn":
+            raise InvalidInput("Give the experiment whose result is to change, as `ask`, `tell` or `well` returned it.")
         else:
-            given = about.conditions if isinstance(about, Experiment) else about
-            report = Report.checked(self.plan, outcome, named, {**given, **(ran or {})}, {}, correction)
-            waiting = (each for each in self.running if self.records[each].planned == report.ran)
-            experiment = next(waiting, None) or Experiment(report.ran or {}, {})
-            before = self.records.get(experiment, Record(experiment.conditions))
+            planned = self.plan.check_conditions(dict(about.conditions if isinstance(about, Experiment) else about))
+            waiting = (each for each in self.running if self.records[each].planned == planned)
+            experiment = next(waiting, None) or Experiment(planned, {})
+        before = self.records.get(experiment, Record(experiment.conditions))
+        report = Report.checked(self.plan, outcome, named, dict(ran) if ran else None, before.presumed, correction)
         self.records[experiment] = before.after(report, self.plan)
         if before.status != "running" and self.records[experiment] != before:
             self.superseded.append((experiment, before))
@@ -108,7 +109,10 @@ class Campaign:
         """Change the plan, by the fields of `Revision`. All results stay."""
         revision = Revision(**changes)
         past, self.plan = revision.past(self.plan), revision.applied_to(self.plan)
-        self.records = {each: replace(record, planned=record.planned | past) for each, record in self.records.items()}
+        self.records = {
+            each: replace(record, planned=record.planned | past).priced(self.plan)
+            for each, record in self.records.items()
+        }
 
     def predict(self, conditions: Iterable[Mapping[str, Any]]) -> list[Forecast]:
         return predict(self.snapshot, self.plan.check_each(map(dict, conditions)), self.knowledge)

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 Location = tuple[str | int, ...]
 
 
+def encodable(text: str) -> str:
+    """Messages quote their input, and JSON can spell characters that UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 @dataclass(frozen=True)
 class Fault:
     """One thing wrong with an input, and where in the input it is."""
@@ -28,7 +33,7 @@ class InvalidInput(ValueError):
 
     def __init__(self, *faults: Fault | str) -> None:
         self.faults = [Fault(fault) if isinstance(fault, str) else fault for fault in faults]
-        super().__init__("\n".join(map(str, self.faults)))
+        super().__init__(encodable("\n".join(map(str, self.faults))))
 
 
 class Faults:

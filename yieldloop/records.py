@@ -1,12 +1,14 @@
 """What is known of one experiment, and how a report changes that."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
+from yieldloop.design.base import unknown
 from yieldloop.design.objectives import Values
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions
-from yieldloop.errors import Faults, InvalidInput
+from yieldloop.errors import Fault, Faults, InvalidInput
 
 Outcome = Literal["measured", "failed", "infeasible", "withdrawn"]
 ExperimentStatus = Literal["running", "measured", "failed", "infeasible", "withdrawn", "cancelled", "expired"]
@@ -26,6 +28,7 @@ class Report:
     values: Values
     ran: Conditions | None  # the settings that were really run, where they are given
     correction: bool = False
+    dropped: frozenset[str] = frozenset()  # the values that a correction sets to null
 
     @classmethod
     def checked(
@@ -33,6 +36,11 @@ class Report:
     ) -> Self:
         """`conditions` need name only what differs from the `planned` ones."""
         faults, measured, ran = Faults(), {}, None
+        if outcome not in get_args(Outcome):
+            raise InvalidInput(Fault(unknown("outcome", outcome, get_args(Outcome)), ("outcome",)))
+        nulls = (
+            frozenset(name for name, to in values.items() if to is None) if isinstance(values, Mapping) else frozenset()
+        )
         with faults.at("conditions"):
             if conditions is not None:
                 ran = plan.check_conditions(planned | conditions if isinstance(conditions, dict) else conditions)
@@ -44,7 +52,7 @@ class Report:
         if outcome == "withdrawn" and ran and not planned:
             faults.add("Only an experiment's result can be withdrawn; name the experiment.", "outcome")
         faults.raise_any()
-        return cls(outcome, measured, ran, correction)
+        return cls(outcome, measured, ran, correction, nulls if correction else frozenset())
 
 
 @dataclass(frozen=True)
@@ -62,19 +70,38 @@ class Record:
     @property
     def settles_its_plan(self) -> bool:
         """Whether the planned conditions count as tried: 92 °C for 90 does, and another ligand does not."""
-        tried = self.status in ("running", "measured", "infeasible")
+        tried = self.status == "running" or self.has_answer
         return tried and not any(isinstance(setting, str) for setting in self.deviations.values())
+
+    @property
+    def has_answer(self) -> bool:
+        return self.status in ("measured", "infeasible")
+
+    @property
+    def presumed(self) -> Conditions:
+        """What a further report is about: a new attempt starts again from the plan."""
+        return self.conditions if self.has_answer else self.planned
+
+    def priced(self, plan: Plan) -> Self:
+        """With its cost, if it was measured before there were prices."""
+        return (
+            replace(self, values=self.values | (plan.computed_values(self.conditions) | self.values))
+            if self.values
+            else self
+        )
 
     def after(self, report: Report, plan: Plan) -> Self:
         """Further values join those that it has. Anything that contradicts them has to be a correction."""
-        deviations = self.deviations
+        deviations = self.deviations if self.has_answer or report.outcome == self.status else {}
         if report.ran is not None:
             deviations = {name: setting for name, setting in report.ran.items() if setting != self.planned[name]}
         new = replace(self, status=report.outcome, values=None, deviations=deviations)
         if report.outcome == "measured":
-            if not (values := (self.values or {}) | report.values):
+            kept_values = {name: to for name, to in (self.values or {}).items() if name not in report.dropped}
+            if not (values := kept_values | report.values):
                 raise Clash("It has no values yet; give them too.")
-            new = replace(new, values=values | plan.computed_values(new.conditions))
+            repriced = plan.computed_values(new.conditions) if deviations != self.deviations else {}
+            new = replace(new, values=values | repriced).priced(plan)
         if report.outcome == "withdrawn" and self.status in ("running", "cancelled", "expired"):
             raise Clash("It has no result to withdraw.")
         if not (report.correction or report.outcome == "withdrawn" or self.status in ("running", *UNANSWERED)):

@@ -96,3 +96,40 @@ def test_a_bad_change_changes_nothing(change, words):
     with pytest.raises(InvalidInput, match=words):
         campaign.revise(**change)
     assert campaign.plan == Campaign(factors=FACTORS).plan
+
+
+def test_a_failed_attempts_drift_does_not_stick_to_the_rerun():
+    campaign = Campaign(factors=FACTORS)
+    (experiment,) = campaign.ask(1)
+    campaign.tell(experiment, outcome="failed", ran={"temperature_c": 3})
+    campaign.tell(experiment, 50)
+    assert campaign.best.conditions == experiment.conditions
+
+
+def test_a_result_gets_its_cost_once_and_a_correction_can_drop_a_value():
+    campaign = Campaign(factors=FACTORS, objectives=[{}, {"name": "ee"}, {"name": "cost", "goal": "minimize"}])
+    experiment = campaign.tell(HOT_DMF, {"yield": 50, "ee": 9})
+    for rate in (0.1, 7):
+        campaign.revise(prices={"temperature_c": rate})
+    campaign.tell(experiment, {"yield": 50, "ee": None}, correction=True)
+    assert campaign.best.values == {"yield": 50, "cost": 10}
+
+
+def test_widening_keeps_the_old_steps():
+    campaign = Campaign(factors=FACTORS)
+    campaign.revise(widen={"temperature_c": {"min": -5}})
+    assert {each["temperature_c"] for each in conditions(campaign.ask(99))} == set(range(0, 101, 10))
+
+
+def test_what_cannot_be_run_is_not_called_the_best():
+    campaign = Campaign(factors=FACTORS)
+    for each in campaign.ask(99):
+        value = each.conditions["temperature_c"] / 2 + 40 * (each.conditions["solvent"] == "DMF")
+        campaign.tell(each, outcome="infeasible") if each.conditions == HOT_DMF else campaign.tell(each, value)
+    assert campaign.insights().best_predicted.conditions == HOT_DMF | {"temperature_c": 90}
+
+
+def test_faults_of_the_space_and_of_the_brief_are_named_together():
+    with pytest.raises(InvalidInput) as refused:
+        Campaign(factors=FACTORS, exclude=[{"x": [1]}], target=500, favoured={"y": [1]}, max_levels={"z": 1})
+    assert {fault.location[0] for fault in refused.value.faults} == {"exclude", "target", "favoured", "max_levels"}

@@ -49,7 +49,7 @@ def test_wells_that_share_a_setting_have_one(factors, pers, size):
 def test_the_optimiser_returns_to_the_best_shared_setting():
     campaign = Campaign(factors=FACTORS, plate={"rows": 4, "columns": 6, "shared": [{"factor": "t"}]})
     temperatures = [run(campaign)[0].conditions["t"] for _ in range(6)]
-    assert temperatures[-2:] == [60, 60]
+    assert (temperatures[-1], Counter(temperatures).most_common(1)[0][0]) == (60, 60)
 
 
 def test_a_ligand_by_base_matrix_fills_the_plate():
@@ -94,3 +94,25 @@ def test_a_bad_layout_names_each_fault():
             controls=[{}],
             max_levels={"bse": 1},
         )
+
+
+@pytest.mark.parametrize(
+    ("factors", "per_row", "per_column"), [(VAST, "p", "q"), (VAST, "ligand", "base"), (FACTORS[:3], "ligand", "base")]
+)
+def test_crossed_plates_stay_full(factors, per_row, per_column):
+    shared = [{"factor": per_row, "per": "row"}, {"factor": per_column, "per": "column"}]
+    campaign = Campaign(factors=factors, plate={"rows": 8, "columns": 6 if len(factors) == 3 else 24, "shared": shared})
+    for _ in range(3):
+        batch = campaign.ask()
+        assert len(batch) == len(campaign.plan.plate.wells)
+        for experiment in batch:
+            campaign.tell(experiment, measure({"h": 0} | experiment.conditions))
+
+
+def test_a_shared_setting_suits_the_start_and_the_controls():
+    start = {"ligand": "c", "base": "v", "t": 20, "h": 2, "p": 0.37, "q": 0.5}
+    plate = {"rows": 2, "columns": 3, "shared": [{"factor": "p"}]}
+    assert Campaign(factors=VAST, plate=plate, start_from=start).ask()[0].conditions == start
+    control, plate = {"ligand": "a", "base": "u", "h": 1}, plate | {"shared": [{"factor": "t"}]}
+    campaign = Campaign(factors=FACTORS, plate=plate, controls=[control], exclude=[{"ligand": ["a"], "t": {"min": 30}}])
+    assert campaign.ask()[-1].conditions == control | {"t": 20}

@@ -57,7 +57,7 @@ def test_bad_rows_are_counted_and_located():
         ("reaction,base\n", "no rows"),
         ("reaction,base\nCCO,Et3N", "row 2, column reaction"),
         (f"reaction,base,yield\n{ESTER},Et3N,inf", "row 2, column yield"),
-        (b"PK\x03\x04\x00\x00", "save it as CSV"),
+        (b"PK\x03\x04\x00\x00", "Save it as CSV"),
         (b"\x1f\x8b\x08 cut short", "damaged"),
         ("reaction,base\n" + "C" * 200_000, "not valid CSV"),
     ],

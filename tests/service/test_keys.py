@@ -14,12 +14,15 @@ ROBOT_MAY = {
     "list_batches",
     "get_batch",
     "cancel_batch",
+    "import_file",
+    "export_batch",
+    "make_worklist",
     "post_results",
     "list_experiments",
     "annotate_experiment",
 }
 ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key", "retrain", "promote_model"}
-POSTS_THAT_READ = {"rank_conditions", "predict_conditions", "explain_campaign"}
+POSTS_THAT_READ = {"rank_conditions", "predict_conditions", "explain_campaign", "make_worklist"}
 
 
 def test_every_route_admits_just_its_roles(api, api_as, deployment):

@@ -155,3 +155,21 @@ def test_the_three_plate_example(embedded, public_data):
     assert [each["status"] for each in experiments].count("failed") == 1
     assert [each["correction"] for each in items(api, f"{campaign}/results")].count(True) == 1
     assert retired not in {each["conditions"]["ligand"] for each in experiments if each["plate"] == 3}
+
+
+def test_a_batch_that_is_now_ruled_out_cannot_be_approved(api):
+    campaign = create(api, needs_approval=True)
+    path = api.post(f"{campaign}/batches", json={"size": 1}).headers["Location"]
+    (experiment,) = wait_until(lambda: ok(api.get(path))["experiments"])
+    ok(api.patch(campaign, json={"retire": {"ligand": [experiment["conditions"]["ligand"]]}}))
+    assert "rules out" in ok(api.post(f"{path}/approval"), 409)["detail"]
+    ok(post(api, campaign, result(experiment, 1)))
+    assert ok(api.post(f"{path}/cancellation"))["status"] == "failed"
+
+
+def test_what_was_run_in_place_of_the_plan_counts_towards_exhaustion(api):
+    campaign = create(api, factors=[{"name": "vial", "kind": "categorical", "levels": ["a", "b"]}])
+    (first,) = ask(api, campaign, 1)
+    ok(post(api, campaign, result(first, 1, conditions={"vial": "b" if first["conditions"]["vial"] == "a" else "a"})))
+    assert conditions(ask(api, campaign, 2)) == conditions([first])
+    assert ok(api.get(campaign))["status"] == "exhausted"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from yieldloop.design.answers import Estimate, Forecast
-from yieldloop.design.rows import Conditions, Rows
+from yieldloop.design.rows import Conditions, Rows, among
 from yieldloop.knowledge import Knowledge
 from yieldloop.snapshot import Snapshot, Vector
 from yieldloop.strategies.models import Model, fit_model
@@ -69,7 +69,7 @@ def best_predicted(snapshot: Snapshot, models: Sequence[Model], rng: np.random.G
 
     measured = snapshot.measured_rows[plan.contains(snapshot.measured_rows)]
     rows = np.vstack([untried_pool(Snapshot(plan), 1, rng, merits), measured])
-    found = merits(rows)
+    found = np.where(among(rows, plan.encode(snapshot.infeasible)), -np.inf, merits(rows))
     if plan.scope:
         return _best_across_scope(first, rows[np.argsort(-found)])
     return forecasts(snapshot, models, rows[[found.argmax()]])[0] if np.isfinite(found.max()) else None
@@ -79,7 +79,10 @@ def _best_across_scope(model: Model, rows: Rows) -> Forecast:
     plan, process = model.snapshot.plan, model.fit.process
     spread = across_scope(plan, rows)
     spread = spread[: 8 * POOL // spread.shape[1]]
-    best = spread[process.mean(spread.reshape(-1, spread.shape[2])).reshape(spread.shape[:2]).mean(axis=1).argmax()]
+    rows = spread.reshape(-1, spread.shape[2])
+    usable = plan.allows(rows) & ~among(rows, plan.encode(model.snapshot.infeasible))
+    means, counts = (each.reshape(spread.shape[:2]).mean(axis=1) for each in (process.mean(rows), usable))
+    best = spread[np.lexsort((means, counts))[-1]]  # first of all, it has to be usable on the most substrates
     posterior = Posterior(process, best, 0)
     conditions = {name: setting for name, setting in plan.decode(best[:1])[0].items() if name != plan.scope}
     mean = estimate(model.scale, posterior.mean.mean(), np.sqrt(max(0, posterior.covariance().mean())))

@@ -2,7 +2,7 @@
 
 import typer
 
-from yieldloop.cli import demo, models, rank, serving, train
+from yieldloop.cli import demo, files, models, offline, rank, serving, train
 from yieldloop.cli.reporting import plain_errors
 
 # A traceback's local variables would show keys and structures.
@@ -13,6 +13,9 @@ app = typer.Typer(
 for command in (
     serving.serve,
     demo.demo,
+    files.import_,
+    offline.suggest,
+    offline.replay,
     rank.rank,
     train.train,
     models.retrain,
@@ -21,4 +24,4 @@ for command in (
     serving.beat,
     serving.migrate,
 ):
-    app.command()(plain_errors(command))
+    app.command(command.__name__.rstrip("_"))(plain_errors(command))

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from yieldloop.errors import Fault, InvalidInput
+from yieldloop.errors import Fault, Faults, InvalidInput
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 ADVICE = {
@@ -26,10 +26,20 @@ def printable(text: str) -> str:
     return text
 
 
+def _prose(text: str) -> str:
+    printable("".join(text.split()))
+    return text
+
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(printable)]
 # Long, since a SMILES or a systematic name may serve as a level's name.
 Label = Annotated[str, StringConstraints(min_length=1, max_length=2000), AfterValidator(printable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Notes = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_prose)]
+References = Annotated[
+    dict[Name, Label],
+    Field(max_length=20, description="The lab's own, such as `barcode`, `sample_id`, `lot` or `raw_data`."),
+]
 
 
 class Frozen(BaseModel):
@@ -40,6 +50,19 @@ class Frozen(BaseModel):
     def __init__(self, /, **fields: Any) -> None:
         with as_invalid_input():
             super().__init__(**fields)
+
+
+class Whole(Frozen):
+    """A value whose parts have to fit together. Each base class adds its faults, so that all are named at once."""
+
+    def find_faults(self, faults: Faults) -> None:
+        pass
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        self.find_faults(faults := Faults())
+        faults.raise_any()
+        return self
 
 
 @contextmanager

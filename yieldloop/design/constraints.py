@@ -1,6 +1,7 @@
 """What a chemist rules out, as data: nothing here is ever evaluated as code."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import Field, SkipValidation, StrictBool, model_validator
 
 from yieldloop.chemistry import catalogue
-from yieldloop.design.base import Frozen, Label, Number, as_invalid_input, unknown
+from yieldloop.design.base import Frozen, Label, Number, Whole, as_invalid_input, unknown
 from yieldloop.design.checks import Check, Forbidden, Linear, Span
 from yieldloop.design.factors import Factor, Level, NumberFactor, Quantity, ReagentFactor, Setting
 from yieldloop.design.units import base_unit, convert, infer_unit
@@ -47,7 +48,7 @@ class Mixture(Frozen):
     total: Quantity = 1
 
 
-class Constraints(Frozen):
+class Constraints(Whole):
     exclude: tuple[dict[str, SkipValidation[list[Setting] | dict[str, float]]], ...] = Field(
         default=(), max_length=MAX_CONSTRAINTS
     )
@@ -94,6 +95,8 @@ class Constraints(Frozen):
         solvents = list(_solvents(factors, fixed))
         if not (solvents and (varied or held)):
             raise InvalidInput("This needs a temperature in °C or K and a solvent, each a factor or fixed.")
+        for name in sorted(self.boiling_points_c.keys() - (names := [level.name for level, _ in solvents])):
+            raise InvalidInput(f"In `boiling_points_c`: {unknown('solvent', name, names)}")
         for level, where in solvents:
             point, label = np.array(self._boiling_point(level)), f"below_boiling ({level.name})"
             yield from (
@@ -119,9 +122,16 @@ def _solvents(
                 if level.structure != "":
                     yield level, {column: [code]}
     for name, setting in fixed.items():
-        known = catalogue.by_name(str(setting))
-        if isinstance(setting, str) and ("solvent" in name.lower() or (known and known.role == "solvent")):
-            yield Level(name=setting), {}
+        known, is_named_so = catalogue.by_name(str(setting)), re.fullmatch(r"(co.?)?solvent.?\d?", name.lower())
+        if (
+            isinstance(setting, str)
+            and setting.lower() != "none"
+            and (is_named_so or (known and known.role == "solvent"))
+        ):
+            try:
+                yield Level(name=setting, smiles=catalogue.structure_of(setting)), {}
+            except InvalidInput:
+                yield Level(name=setting), {}
 
 
 def column_of(factors: Sequence[Factor], name: str) -> int:

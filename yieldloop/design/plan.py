@@ -1,12 +1,13 @@
 """Everything that decides what a campaign suggests, apart from its results."""
 
 import math
+import operator
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation, field_validator
 
 from yieldloop.chemistry.molecules import Reaction, parse_reaction
 from yieldloop.design.base import Frozen, Number, refuse_repeats, unknown
@@ -75,9 +76,8 @@ class Brief(Layout):
         refuse_repeats(objective.name for objective in objectives)
         return objectives
 
-    @model_validator(mode="after")
-    def _goals_can_be_pursued(self) -> Self:
-        faults = Faults()
+    def find_faults(self, faults: Faults) -> None:
+        super().find_faults(faults)
         if self.target is not None:
             with faults.at("target"):
                 self.objectives[0].check(self.target)
@@ -87,8 +87,8 @@ class Brief(Layout):
             faults.add("Only `hdo` pursues a scope, several objectives, bounds or a value to match.", "strategy")
         if self.scope and not self.has_plain_goal:
             faults.add("A scope takes one objective, to maximise or minimise.", "scope")
-        faults.raise_any()
-        return self
+        if self.scope and self.target is not None:
+            faults.add("One result cannot tell that a whole scope is met. Set a `budget` instead.", "target")
 
     @property
     def reaction(self) -> Reaction | None:
@@ -120,21 +120,20 @@ class Brief(Layout):
     def batch_size(self, asked: int | None) -> int:
         if asked is None and not self.plate:
             raise InvalidInput(Fault("Say how many experiments you want.", ("size",)))
-        return len(self.plate.wells) if asked is None and self.plate else asked or 0
+        return len(self.plate.wells) if asked is None and self.plate else operator.index(asked or 0)
 
 
 class Plan(Brief, SearchSpace):
     """A brief, and the space to search."""
 
-    @model_validator(mode="after")
-    def _brief_fits_the_space(self) -> Self:
-        faults = Faults()
+    def find_faults(self, faults: Faults) -> None:
+        super().find_faults(faults)
         for name, settings in self.favoured.items():
             with faults.at("favoured", name):
                 for setting in settings:
                     self.factors[column_of(self.factors, name)].encode(setting)
         with faults.at("start_from"):
-            if not self.contains(self.start_rows).all():
+            if len(start := self.start_rows) and not (faults.found or self.contains(start).all()):
                 raise InvalidInput("This is not a condition of the space. If it was run, post its result instead.")
         with faults.at("scope"):
             if self.scope and not (
@@ -144,14 +143,9 @@ class Plan(Brief, SearchSpace):
         if not self.measured:
             faults.add("Cost needs no experiment; add an objective that is measured.", "objectives")
         self.check_layout(self.factors, faults)
-        faults.raise_any()
-        if (
-            self.controls
-            and not (self.plate and self.plate.shared)
-            and not self.allows(self.encode(self.controls)).all()
-        ):
-            raise InvalidInput(Fault("The constraints rule out one of these; change it or drop it.", ("controls",)))
-        return self
+        is_shared = self.plate and self.plate.shared
+        if self.controls and not (faults.found or is_shared or self.allows(self.encode(self.controls)).all()):
+            faults.add("The constraints rule out one of these; change it or drop it.", "controls")
 
     @property
     def start_rows(self) -> Rows:

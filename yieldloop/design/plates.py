@@ -1,13 +1,14 @@
 """How a batch is laid out for the robot: plates, shared settings, stock solutions, controls and replicates."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, SkipValidation, model_validator
 
-from yieldloop.design.base import Frozen, refuse_repeats
+from yieldloop.design.base import Frozen, Whole, refuse_repeats
 from yieldloop.design.constraints import column_of
 from yieldloop.design.factors import Factor
 from yieldloop.design.rows import Conditions, encode_one
@@ -77,7 +78,7 @@ class Plate(Frozen):
         ]
 
 
-class Layout(Frozen):
+class Layout(Whole):
     plate: Plate | None = None
     """With it, each experiment has a `plate` and a `well`, and each batch starts a new plate."""
     max_levels: dict[str, Annotated[int, Field(strict=True, ge=1)]] = {}
@@ -103,7 +104,8 @@ class Layout(Frozen):
                     raise InvalidInput("The controls alone use more.")
         if not own and all(each.per == "plate" for each in shared):
             faults.add("Every factor is shared; leave one to vary from well to well.", "plate", "shared")
-        if self.replicates > 1 and {each.per for each in shared} >= {"row", "column"}:
-            faults.add("No two wells are alike when both rows and columns share a setting.", "replicates")
+        alike = Counter(tuple(each.group(well) for each in shared) for well in (self.plate.wells if self.plate else ()))
+        if self.replicates > max(alike.values(), default=self.replicates):
+            faults.add("Fewer wells than this share the same settings.", "replicates")
         if self.plate and len(self.controls) + self.replicates > len(self.plate.wells):
             faults.add("The controls and the replicates leave no room on the plate.", "plate")

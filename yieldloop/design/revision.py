@@ -1,5 +1,6 @@
 """Changes of mind. A revised plan still reads every result of the old one."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,6 +78,10 @@ class Revision(Constraints, Layout):
             with faults.at("add_levels", name):
                 column = column_of(factors, name)
                 changed[column] = _with_settings(changed[column], settings)
+        for name, settings in self.retire.items():
+            with faults.at("retire", name):
+                for setting in settings:
+                    changed[column_of(factors, name)].encode(setting)
         for name, ends in self.widen.items():
             with faults.at("widen", name):
                 column = column_of(factors, name)
@@ -86,11 +91,16 @@ class Revision(Constraints, Layout):
 
     def _retired(self, retired: dict[str, tuple[Setting, ...]]) -> dict[str, list[Setting]]:
         kept = {
-            name: [s for s in settings if s not in self.add_levels.get(name, ())] for name, settings in retired.items()
+            name: [s for s in settings if s not in map(_name, self.add_levels.get(name, ()))]
+            for name, settings in retired.items()
         }
         for name, settings in self.retire.items():
             kept[name] = kept.get(name, []) + [setting for setting in settings if setting not in kept.get(name, [])]
         return {name: settings for name, settings in kept.items() if settings}
+
+
+def _name(level: Any) -> Any:
+    return level.get("name") if isinstance(level, dict) else getattr(level, "name", level)
 
 
 def _merged(old: object, new: object) -> object:
@@ -103,7 +113,9 @@ def _with_settings(factor: Factor, settings: Sequence[Any]) -> Factor:
     field, known = ("values", factor.values) if isinstance(factor, DiscreteFactor) else ("levels", factor.names)
     given = {name: getattr(factor, name) for name in type(factor).model_fields}
     try:
-        return type(factor)(**given | {field: (*given[field], *(each for each in settings if each not in known))})
+        return type(factor)(
+            **given | {field: (*given[field], *(each for each in settings if _name(each) not in known))}
+        )
     except InvalidInput as error:  # its positions count the old levels too, and would mislead
         raise InvalidInput(*(Fault(fault.message) for fault in error.faults)) from None
 
@@ -114,7 +126,8 @@ def _widened(factor: Factor, ends: Range) -> Factor:
     low, high = factor.low if ends.min is None else ends.min, factor.high if ends.max is None else ends.max
     if low > factor.low or high < factor.high:
         raise InvalidInput(f"This is narrower than {factor.low:g} to {factor.high:g}. To narrow it, use `exclude`.")
-    return ContinuousFactor(name=factor.name, unit=factor.unit, low=low, high=high, step=factor.step)
+    low = factor.low - math.floor((factor.low - low) / factor.spacing + 1e-9) * factor.spacing  # the old steps stay
+    return ContinuousFactor(name=factor.name, unit=factor.unit, low=low, high=high, step=factor.spacing)
 
 
 def _extended(plan: Plan, factors: Sequence[Factor]) -> list[Conditions]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Self
 
 import numpy as np
 from pydantic import (
@@ -12,7 +11,6 @@ from pydantic import (
     PrivateAttr,
     SkipValidation,
     field_validator,
-    model_validator,
 )
 
 from yieldloop.design import rows as coding
@@ -24,7 +22,7 @@ from yieldloop.design.factors import Codes, Factor
 from yieldloop.design.prices import price_list
 from yieldloop.design.rows import Conditions, Mask, Rows
 from yieldloop.design.sampling import latin_hypercube
-from yieldloop.errors import Faults, InvalidInput
+from yieldloop.errors import Fault, Faults, InvalidInput
 
 MAX_FACTORS = 50
 
@@ -55,9 +53,8 @@ class SearchSpace(Constraints):
         refuse_repeats(factor.name for factor in factors)
         return factors
 
-    @model_validator(mode="after")
-    def _parts_fit_together(self) -> Self:
-        faults = Faults()
+    def find_faults(self, faults: Faults) -> None:
+        super().find_faults(faults)
         for name in sorted(self.fixed.keys() & {factor.name for factor in self.factors}):
             faults.add("This is a factor too; a condition either varies or is fixed.", "fixed", name)
         for name, price in self.prices.items():
@@ -65,8 +62,6 @@ class SearchSpace(Constraints):
                 price_list(self.factors[column_of(self.factors, name)], price)
         with faults.at():
             self._refuse_a_clash()
-        faults.raise_any()
-        return self
 
     def _refuse_a_clash(self) -> None:
         """Name constraints that leave nothing, none of which could be dropped from the list."""
@@ -145,6 +140,10 @@ class SearchSpace(Constraints):
         """A result's conditions in their standard form. They may repeat the fixed ones."""
         if isinstance(conditions, dict):
             conditions = {name: to for name, to in conditions.items() if (name, to) not in self.fixed.items()}
+            for name in sorted(conditions.keys() & self.fixed.keys()):
+                raise InvalidInput(
+                    Fault(f"This is fixed at {self.fixed[name]!r}. To vary it, use `add_factors`.", (name,))
+                )
         return self.decode(np.array([coding.encode_one(self.factors, conditions)]))[0]
 
     def check_each(self, conditions: Iterable[object]) -> list[Conditions]:

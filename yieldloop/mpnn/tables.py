@@ -1,14 +1,13 @@
 """A reaction file's rows, and which of its columns hold what."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from yieldloop.errors import Faults, InvalidInput
+from yieldloop.sheets import delimiter_of, text_of, unpacked
 
 Row = dict[str, str]
 Column = tuple[str, ...]  # headings that say the same, the better first: `ligand_smiles`, then `ligand`
@@ -55,38 +54,17 @@ class Table:
 
 
 def read_table(data: bytes) -> Table:
-    text = _decode(_gunzip(data) if data.startswith(b"\x1f\x8b") else data)
+    text = text_of(unpacked(data, _MAX_UNPACKED_BYTES))
     if not text.strip():
         raise InvalidInput("the file is empty")
     first_line = text[:100_000].splitlines()[0]
-    delimiter = max(",\t;", key=first_line.count)
+    delimiter = delimiter_of(text)
     headings = next(csv.reader([first_line], delimiter=delimiter), [])
     columns = {content: _matching(pattern, headings) for content, pattern in _HEADINGS.items()}
     _check(columns, headings)
     # Further numbered products are side products.
     columns["products"] = columns["products"][:1]
     return Table(columns, text, delimiter)
-
-
-def _gunzip(data: bytes) -> bytes:
-    try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MAX_UNPACKED_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InvalidInput(f"the gzip file is damaged: {error}") from error
-    if len(unpacked) > _MAX_UNPACKED_BYTES:
-        raise InvalidInput("the file unpacks to more than 1 GiB: unpack it first, or leave out unused columns")
-    return unpacked
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Excel's "Unicode text"
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:4096]:
-        raise InvalidInput("this is not a text file: save it as CSV")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def _matching(pattern: str, headings: Sequence[str]) -> list[Column]:

@@ -10,7 +10,9 @@ from yieldloop.service.answers.routes import router as answers
 from yieldloop.service.batches.routes import router as batches
 from yieldloop.service.campaigns.routes import router as campaigns
 from yieldloop.service.experiments.routes import router as experiments
+from yieldloop.service.exports.routes import router as exports
 from yieldloop.service.http import limits, problems
+from yieldloop.service.imports.routes import router as imports
 from yieldloop.service.keys.routes import router as keys
 from yieldloop.service.lab import Lab
 from yieldloop.service.models.routes import router as models
@@ -45,7 +47,20 @@ def create_app(lab: Lab) -> FastAPI:
     app.state.lab = lab
     app.add_middleware(limits.RefuseOversized)
     problems.answer_errors(app)
-    for router in (campaigns, batches, results, experiments, answers, spaces, rankings, models, trainings, keys):
+    for router in (
+        campaigns,
+        batches,
+        results,
+        experiments,
+        answers,
+        imports,
+        exports,
+        spaces,
+        rankings,
+        models,
+        trainings,
+        keys,
+    ):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["Health"])

@@ -1,5 +1,6 @@
 """Filling a plate well by well, and choosing its shared settings on the way."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,7 +10,7 @@ import numpy as np
 from yieldloop.design.constraints import column_of
 from yieldloop.design.plan import Plan
 from yieldloop.design.plates import Well
-from yieldloop.design.rows import Conditions, Mask
+from yieldloop.design.rows import Conditions
 from yieldloop.strategies.picking import Picker
 
 
@@ -65,24 +66,48 @@ class _Plate:
         for column, shared in self.shared.items():
             if shared.group(well) not in self.chosen[column]:
                 group = [each for each in to_fill if shared.group(each) == shared.group(well)]
-                if (code := self._best_setting(column, self._fitting(group), len(group))) is not None:
+                if (code := self._best_setting(column, group)) is not None:
                     self.chosen[column][shared.group(well)] = code
 
-    def _fitting(self, wells: list[Well]) -> Mask:
-        """The free conditions that could go into one of these wells, by what is chosen so far."""
-        fitting = np.zeros(len(self.picker.pool), dtype=bool)
-        for settings in {tuple(self._settings(well).items()) for well in wells}:
-            fitting |= self.picker.matching(dict(settings))
-        return fitting & self.picker.free
+    def _best_setting(self, column: int, wells: list[Well]) -> float | None:
+        """The one that suits the controls, fills most of these wells and then has the best conditions for them.
 
-    def _best_setting(self, column: int, fitting: Mask, wells: int) -> float | None:
-        """The one that can fill most wells and, of those, whose best conditions score highest in all."""
-        codes, scores = self.picker.pool[fitting, column], self.picker.scores()[fitting]
-        order = np.lexsort((-scores, codes))
-        settings, starts = np.unique(codes[order], return_index=True)
-        tops = dict(zip(settings.tolist(), np.split(scores[order], starts[1:]), strict=False))
-        return max(
-            dict.fromkeys(codes.tolist()), key=lambda c: (len(tops[c][:wells]), tops[c][:wells].sum()), default=None
+        Where rows cross columns, a setting comes again only if it has to, or later wells would find nothing left.
+        """
+        picker, filled, promise = self.picker, Counter[float](), defaultdict[float, float](float)
+        scores = picker.scores()
+        for settings, alike in Counter(tuple(self._settings(well).items()) for well in wells).items():
+            fitting = np.flatnonzero(picker.matching(dict(settings)) & picker.free)
+            fitting, taken = fitting[np.argsort(-scores[fitting], kind="stable")], Counter[float]()
+            for code, score in zip(picker.pool[fitting, column].tolist(), scores[fitting].tolist(), strict=True):
+                if taken[code] < alike:
+                    taken[code] += 1
+                    promise[code] += score
+            filled += taken
+        crossed = {each.per for each in self.shared.values()} >= {"row", "column"}
+        used, starts = (
+            Counter(self.chosen[column].values() if crossed else ()),
+            picker.pool[picker.first & picker.free, column],
+        )
+
+        def merit(code: float) -> tuple[bool, bool, int, int, float]:
+            return code in starts, self._suits_controls(column, code), filled[code], -used[code], promise[code]
+
+        return max(filled, key=merit, default=None)
+
+    def _suits_controls(self, column: int, code: float) -> bool:
+        if not (
+            self.plan.controls
+            and self.plan.checks
+            and list(self.shared) == [column]
+            and self.shared[column].per == "plate"
+        ):
+            return True
+        factor = self.plan.factors[column]
+        return bool(
+            self.plan.allows(
+                self.plan.encode([each | {factor.name: factor.decode(code)} for each in self.plan.controls])
+            ).all()
         )
 
     def _place(self, controls: tuple[Conditions, ...], empty: list[Well]) -> Iterator[tuple[Conditions, Well]]:

@@ -20,17 +20,31 @@ def untried_pool(snapshot: Snapshot, size: int, rng: np.random.Generator, promis
     """In random order. Of a space beyond the pool's size, three quarters by `promise` and the rest by chance."""
     plan, limit = snapshot.plan, max(POOL, 4 * size)
     if (listed := plan.listed()) is None:
-        rows = _mended(snapshot, np.vstack([latin_hypercube(plan.factors, n, rng) for n in (size, limit)]), rng)
+        rows = np.vstack([latin_hypercube(plan.factors, n, rng) for n in (size, limit)])
+        serial = np.arange(len(rows))
+        for column, codes in snapshot.focus.items():  # every combination of them in turn
+            rows[:, column], serial = codes[serial % len(codes)], serial // len(codes)
+        rows = _mended(snapshot, rows, rng)
         rows = _evolve(snapshot, rows, promise, rng) if promise and len(rows) else rows
     else:
         rows = rng.permutation(_open(snapshot, listed))
     if not len(rows):
         raise CampaignOver("No untried condition fits the constraints.")
-    if promise and len(rows) > limit:
+    if snapshot.focus and len(rows) > limit:
+        rows = _in_turns(_most_promising(rows, promise(rows), len(rows)) if promise else rows, list(snapshot.focus))
+    elif promise and len(rows) > limit:
         by_chance, rest = np.split(rows, [limit // 4])
         rows = np.vstack([by_chance, _most_promising(rest, promise(rest), limit - len(by_chance))])
     start = _open(snapshot, plan.start_rows)
     return np.vstack([rows[:limit], start[~among(start, rows[:limit])]]) if len(start) else rows[:limit]
+
+
+def _in_turns(rows: Rows, columns: list[int]) -> Rows:
+    """The first row of each combination of these columns, then the second of each: every well needs its own."""
+    cells = np.unique(rows[:, columns], axis=0, return_inverse=True)[1].ravel()
+    by_cell, turn = np.argsort(cells, kind="stable"), np.empty(len(rows), dtype=int)
+    turn[by_cell] = np.arange(len(rows)) - np.searchsorted(cells[by_cell], cells[by_cell])
+    return rows[np.argsort(turn, kind="stable")]
 
 
 def _open(snapshot: Snapshot, rows: Rows) -> Rows:

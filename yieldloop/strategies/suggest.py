@@ -70,8 +70,10 @@ def _narrowed(snapshot: Snapshot, draft: Picker, few: dict[str, int], size: int)
     rows, focus = draft.pool[picks], {}
     for name, most in few.items():
         column = column_of(snapshot.plan.factors, name)
-        kept = Counter(rows[:, column].tolist()).most_common(most)
-        focus[column] = np.array([code for code, _ in kept])
+        picked = [code for code, _ in Counter(rows[:, column].tolist()).most_common()]
+        others = draft.pool[np.argsort(-draft.scores(), kind="stable"), column].tolist()
+        first = draft.pool[draft.first, column].tolist()
+        focus[column] = np.array(list(dict.fromkeys([*first, *draft.used.get(column, ()), *picked, *others]))[:most])
         rows = rows[np.isin(rows[:, column], focus[column])]  # so that the settings are known to go together
     return replace(snapshot, focus=focus) if picks else snapshot
 

@@ -28,13 +28,18 @@ class Term:
         codes = others[:, self.column]
         positions = np.searchsorted(self.known, codes)
         if not (len(self.known) and np.array_equal(self.known.take(positions, mode="clip"), codes)):
+            if len(codes) == 1:  # a batch's picks come one by one, each with a setting of its own
+                return self._table(codes)
             self._tabulate(np.union1d(codes, self.known[:256]))
             positions = np.searchsorted(self.known, codes)
         return self.table.index_select(0, torch.from_numpy(positions).to(self.device))
 
     def _tabulate(self, known: Vector) -> None:
-        terms = 1 + self.sway * self.axis.likeness(known, self.settings)
-        self.known, self.table = known, torch.from_numpy(terms.take(self.spread, axis=1)).to(self.device)
+        self.known, self.table = known, self._table(known)
+
+    def _table(self, codes: Vector) -> Tensor:
+        terms = 1 + self.sway * self.axis.likeness(codes, self.settings)
+        return torch.from_numpy(terms.take(self.spread, axis=1)).to(self.device)
 
 
 def _product(terms: Sequence[Term], others: Points) -> Tensor:

@@ -31,6 +31,11 @@ def approve(session: Session, campaign_id: str, batch_id: str, caller: Key) -> B
     if batch.job.status != "ready" or batch.ended:
         raise Conflict(f"There is nothing to approve: {batch.reason or 'the batch is still being computed.'}")
     if batch.held:
+        plan, running = plans.load(session, campaign.plan_id), [e for e in batch.experiments if e.status == "running"]
+        if campaign.hold:
+            raise Conflict(str(campaign.reason))
+        if not plan.allows(plan.encode([each.planned for each in running])).all():
+            raise Conflict("The campaign has changed, and now rules out some of this batch. Cancel it, and ask anew.")
         batch.approved_by = caller.name
         release(batch, campaign)
     return BatchSummary.model_validate(batch)
@@ -42,7 +47,7 @@ def cancel(session: Session, campaign_id: str, batch_id: str, cancellation: Canc
         raise Forbidden("A robot can cancel only the batches that it asked for.")
     reason = f"Cancelled by {caller.name}." + (f" {cancellation.reason}" if cancellation.reason else "")
     jobs.withdraw(session, batch.id, reason)  # first, as a worker too locks the job before the campaign
-    _end(session, batch, "cancelled", reason, caller.id)
+    _end(session, batch, "cancelled", reason, caller)
     return BatchSummary.model_validate(batch)
 
 
@@ -54,14 +59,16 @@ def expire(session: Session, batch_id: str) -> None:
     _end(session, Batch.find(session, batch_id), "expired", "Its results did not come in time.", None)
 
 
-def _end(session: Session, batch: Batch, how: Literal["cancelled", "expired"], reason: str, key_id: str | None) -> None:
-    """Free the conditions of its running experiments. If it has none, it stays as it is."""
+def _end(session: Session, batch: Batch, how: Literal["cancelled", "expired"], reason: str, caller: Key | None) -> None:
+    """Free the conditions of its running experiments. If it has none and is not held, it stays as it is."""
     campaign = Campaign.find(session, batch.campaign_id, lock=True)
     session.expire(batch)  # it was read before the lock
     session.expire(batch.job)
     batch.expires_at, plan = None, plans.load(session, campaign.plan_id)
-    if running := [experiment for experiment in batch.experiments if experiment.status == "running"]:
+    running = [experiment for experiment in batch.experiments if experiment.status == "running"]
+    if running or (batch.held and not batch.ended):
+        signed = {"key_id": caller.id, "posted_by": caller.name} if caller else {}
         for each in running:
-            append(session, campaign, plan, each, replace(each.record, status=how), reason=reason, key_id=key_id)
+            append(session, campaign, plan, each, replace(each.record, status=how), reason=reason, **signed)
         batch.ended, batch.ended_because = how, reason
         tally.refresh(session, campaign)

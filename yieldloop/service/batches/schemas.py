@@ -3,13 +3,12 @@ from typing import Any
 
 from pydantic import Field
 
-from yieldloop.design.base import Frozen
+from yieldloop.design.base import Frozen, Notes
 from yieldloop.design.plates import MAX_BATCH
 from yieldloop.design.rows import Conditions
 from yieldloop.service.batches.tables import BatchStatus
 from yieldloop.service.campaigns.schemas import Bookmark
 from yieldloop.service.experiments.schemas import Suggestion
-from yieldloop.service.http.schemas import Notes
 from yieldloop.service.jobs.schemas import Work
 from yieldloop.service.models.tables import ModelKind
 

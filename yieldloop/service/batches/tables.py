@@ -19,7 +19,7 @@ class Batch(Resource):
 
     id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), unique=True, sort_order=-1)
     campaign_id: Mapped[str] = mapped_column(ForeignKey("campaigns.id"))
-    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+    key_id: Mapped[str | None] = mapped_column(ForeignKey("keys.id"))  # None from the command line
     size: Mapped[int]
     fixed: Mapped[Document]
     explanation: Mapped[str | None]

@@ -6,11 +6,14 @@ from sqlalchemy.orm import Session
 from yieldloop.design.plan import Plan
 from yieldloop.design.revision import Revision
 from yieldloop.design.rows import Conditions
+from yieldloop.service.batches.lifecycle import release
+from yieldloop.service.batches.tables import Batch
 from yieldloop.service.campaigns import actions, plans, tally
 from yieldloop.service.campaigns.schemas import CampaignChange, CampaignView
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.actions import fingerprint
 from yieldloop.service.experiments.tables import Experiment
+from yieldloop.service.results.actions import append
 
 
 def change(session: Session, campaign_id: str, change: CampaignChange) -> CampaignView:
@@ -24,12 +27,17 @@ def change(session: Session, campaign_id: str, change: CampaignChange) -> Campai
         campaign.hold = None if change.state == "active" else change.state
     for name in change.model_fields_set & {"name", "needs_approval", "expire_hours"}:
         setattr(campaign, name, getattr(change, name))
+    if "needs_approval" in change.model_fields_set and not change.needs_approval:
+        for batch in session.scalars(
+            select(Batch).where(Batch.campaign_id == campaign.id, Batch.held, Batch.ended.is_(None))
+        ):
+            release(batch, campaign)
     tally.refresh(session, campaign)
     return actions.view(session, campaign.id)
 
 
 def _restate(session: Session, campaign: Campaign, plan: Plan, past: Conditions) -> None:
-    """The experiments in the new plan's terms. Their results are untouched."""
+    """The experiments in the new plan's terms. What was measured is untouched."""
     experiments = session.scalars(select(Experiment).where(Experiment.campaign_id == campaign.id)).all()
     for each in experiments if past else ():
         each.planned = each.planned | past
@@ -39,3 +47,5 @@ def _restate(session: Session, campaign: Campaign, plan: Plan, past: Conditions)
         experiments, plan.contains(plan.encode([e.planned for e in experiments])).tolist(), strict=True
     ):
         each.in_space = inside
+        if plan.priced and (priced := each.record.priced(plan)) != each.record:
+            append(session, campaign, plan, each, priced, reason="Its cost, from the new prices.")

@@ -1,13 +1,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Conditions
-from yieldloop.records import ExperimentStatus
+from yieldloop.records import ExperimentStatus, Record
 from yieldloop.service.batches.tables import Batch
 from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.schemas import Annotations, ExperimentView
@@ -20,6 +21,13 @@ from yieldloop.service.store.tables import now
 
 def fingerprint(conditions: Conditions) -> str:
     return hashlib.blake2b(json.dumps(conditions, sort_keys=True).encode(), digest_size=12).hexdigest()
+
+
+def state_of(plan: Plan, record: Record) -> dict[str, Any]:
+    """The columns that sum up an experiment's results."""
+    merit = plan.merit(record.values) if record.values else None
+    state = {"status": record.status, "values": record.values, "deviations": record.deviations}
+    return state | {"shortfall": None if merit is None else -merit, "settled": record.settles_its_plan}
 
 
 def start(session: Session, campaign: Campaign, plan: Plan, conditions: Sequence[Conditions]) -> list[Experiment]:

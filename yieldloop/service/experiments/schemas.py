@@ -2,11 +2,11 @@ from datetime import datetime
 
 from pydantic import Field
 
-from yieldloop.design.base import Frozen
+from yieldloop.design.base import Frozen, Notes, References
 from yieldloop.design.objectives import Values
 from yieldloop.design.rows import Conditions
 from yieldloop.records import ExperimentStatus, Purpose
-from yieldloop.service.http.schemas import Notes, References, View
+from yieldloop.service.http.schemas import View
 from yieldloop.snapshot import Prediction
 
 

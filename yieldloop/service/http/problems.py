@@ -13,7 +13,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from yieldloop.design.base import faults_in
-from yieldloop.errors import CampaignOver, Fault, InvalidInput
+from yieldloop.errors import CampaignOver, Fault, InvalidInput, encodable
 from yieldloop.service.refusals import Refusal
 
 MEDIA_TYPE = "application/problem+json"
@@ -45,14 +45,9 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 def problem(
     status: int, detail: str, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
 ) -> Response:
-    errors = [FieldError(field=_encodable(fault.field or "body"), detail=_encodable(fault.message)) for fault in faults]
-    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=_encodable(detail), errors=errors)
+    errors = [FieldError(field=encodable(fault.field or "body"), detail=encodable(fault.message)) for fault in faults]
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=encodable(detail), errors=errors)
     return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
-
-
-def _encodable(text: str) -> str:
-    """Messages quote the request, and JSON can spell characters that UTF-8 cannot."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _invalid(faults: Sequence[Fault]) -> Response:

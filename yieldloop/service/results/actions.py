@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
 from yieldloop.design.plan import Plan
 from yieldloop.errors import Faults
@@ -62,12 +62,22 @@ def _record_one(session: Session, campaign: Campaign, plan: Plan, result: Checke
     assert experiment
     before = experiment.record
     after = before.after(result.report, plan)
+    experiments.add_annotations(experiment, posted)
     if after == before:
         return Receipt(experiment_id=experiment.id, effect="unchanged")
     supersedes = before.status not in ("running", *UNANSWERED) and (posted.correction or after.status == "withdrawn")
-    experiments.add_annotations(experiment, posted)
     noted = {"reason": posted.reason, "references": posted.references, "notes": posted.notes}
-    append(session, campaign, plan, experiment, after, key_id=caller.id, correction=supersedes, **noted)
+    append(
+        session,
+        campaign,
+        plan,
+        experiment,
+        after,
+        key_id=caller.id,
+        posted_by=caller.name,
+        correction=supersedes,
+        **noted,
+    )
     return Receipt(experiment_id=experiment.id, effect="corrected" if supersedes else "recorded")
 
 
@@ -76,9 +86,8 @@ def append(session: Session, campaign: Campaign, plan: Plan, experiment: Experim
     campaign.running -= experiment.status == "running"
     campaign.measured += (new.status == "measured") - (experiment.status == "measured")
     campaign.last_result += 1
-    merit = plan.merit(new.values) if new.values else None
-    experiment.status, experiment.values, experiment.deviations = new.status, new.values, new.deviations
-    experiment.shortfall, experiment.settled = None if merit is None else -merit, new.settles_its_plan
+    for name, value in experiments.state_of(plan, new).items():
+        setattr(experiment, name, value)
     experiment.reservation = experiment.reservation if new.settles_its_plan else None
     place = {"campaign_id": campaign.id, "number": campaign.last_result, "experiment_number": experiment.number}
     session.add(Result(**place, outcome=new.status, values=new.values, deviations=new.deviations, **noted))
@@ -88,4 +97,4 @@ def page(session: Session, campaign_id: str, paging: Paging, experiment_id: str 
     query = select(Result).where(Result.campaign_id == Campaign.find(session, campaign_id).id)
     if experiment_id:
         query = query.where(Result.experiment_number == number_in(campaign_id, experiment_id))
-    return paging.page(session, query.options(joinedload(Result.key)), Result.number, ResultView)
+    return paging.page(session, query, Result.number, ResultView)

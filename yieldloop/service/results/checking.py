@@ -52,7 +52,7 @@ def _check_one(plan: Plan, result: NewResult, known: dict[Address, Experiment]) 
         other = "another experiment" if (result.plate, result.well) in known else "no experiment"
         faults.add(f"Plate {result.plate} has {other} in well {result.well}.", "well")
     with faults.at():
-        planned = experiment.conditions if experiment else {}
+        planned = experiment.record.presumed if experiment else {}
         conditions = None if faults.found else result.conditions
         report = Report.checked(plan, result.outcome, result.values, conditions, planned, result.correction)
     faults.raise_any()

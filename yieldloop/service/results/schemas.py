@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from yieldloop.design.base import Frozen, as_invalid_input
+from yieldloop.design.base import Frozen, Notes, as_invalid_input
 from yieldloop.design.objectives import Values
 from yieldloop.design.plates import Well
 from yieldloop.design.rows import Conditions
@@ -19,7 +19,7 @@ from yieldloop.errors import InvalidInput
 from yieldloop.records import ExperimentStatus, Outcome
 from yieldloop.service.campaigns.tables import CampaignStatus
 from yieldloop.service.experiments.schemas import Annotations
-from yieldloop.service.http.schemas import Id, Notes, View
+from yieldloop.service.http.schemas import Id, View
 
 MAX_RESULTS = 10_000
 

@@ -5,7 +5,6 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from yieldloop.records import ExperimentStatus
 from yieldloop.service.experiments.tables import Experiment, experiment_id
-from yieldloop.service.keys.tables import Key
 from yieldloop.service.store.tables import Document, Table, now
 
 
@@ -29,15 +28,11 @@ class Result(Table):
     references: Mapped[Document] = mapped_column(default=dict)
     notes: Mapped[str | None]
     key_id: Mapped[str | None] = mapped_column(ForeignKey("keys.id"))  # None for an expiry
+    posted_by: Mapped[str | None]  # the key's name, which an archive can carry to another installation
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     experiment: Mapped[Experiment] = relationship()  # has a new experiment inserted before its result
-    key: Mapped[Key | None] = relationship()
 
     @property
     def experiment_id(self) -> str:
         return experiment_id(self.campaign_id, self.experiment_number)
-
-    @property
-    def posted_by(self) -> str | None:
-        return self.key.name if self.key else None

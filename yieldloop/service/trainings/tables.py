@@ -14,4 +14,4 @@ class ReactionFile(Resource):
     content: Mapped[bytes] = mapped_column(deferred=True)
     reactions: Mapped[int]
     left_out: Mapped[list[str]]
-    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+    key_id: Mapped[str | None] = mapped_column(ForeignKey("keys.id"))  # None from the command line

@@ -1,0 +1,131 @@
+import gzip
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ord_schema import validations
+from ord_schema.proto import dataset_pb2
+from typer.testing import CliRunner
+
+from yieldloop import InvalidInput, Plan
+from yieldloop.cli import app
+from yieldloop.files.archive import Archive, Entry, Reported
+from yieldloop.files.options import Options
+from yieldloop.files.reading import read_file
+from yieldloop.files.worklist import Recipe, Worklist
+from yieldloop.files.writing import SUFFIXES, write_campaign
+from yieldloop.simulation import PLAN
+
+HOSTILE = ["=SUM(A1)", "+x", "-bar", "@cmd", "'=quoted", 'a "b"; c, d', "µ 谓"]
+
+
+def back(archive, form):
+    (campaign,) = read_file(write_campaign(archive, form), f"x.{SUFFIXES.get(form, form)}", Options()).campaigns
+    return campaign
+
+
+@st.composite
+def archives(draw):
+    factors = [*PLAN["factors"], {"name": "stirring", "kind": "categorical", "levels": HOSTILE}]
+    plan = Plan(**PLAN | {"factors": factors, "objectives": [{}, {"name": "purity"}]})
+    rows = draw(st.lists(st.sampled_from(plan.decode(plan.listed()[::97])), min_size=2, max_size=12))
+    percent = st.floats(-10, 150).map(lambda value: round(value, 3))
+    values = st.fixed_dictionaries(
+        {"yield": percent.filter(lambda value: abs(value) > 1)}, optional={"purity": percent}
+    )
+    reports = st.one_of(
+        values.map(lambda to: Reported("measured", to)), st.sampled_from([Reported("failed"), Reported("infeasible")])
+    )
+    entries = [
+        Entry(row, draw(st.lists(reports, max_size=2)), notes=draw(st.sampled_from([None, *HOSTILE]))) for row in rows
+    ]
+    return Archive("any", plan, [*entries, Entry(rows[0], [Reported("measured", {"yield": 12.5, "purity": 99.5})])])
+
+
+@given(archives(), st.sampled_from(["csv", "xlsx", "json"]))
+def test_a_campaign_comes_back_from_its_export(archive, form):
+    def told(campaign):
+        return [
+            (campaign.plan.fixed | e.record.conditions, e.record.status, e.record.values, e.notes)
+            for e in campaign.experiments
+        ]
+
+    again = back(archive, form)
+    assert (told(again), again.plan.objectives) == (told(archive), archive.plan.objectives)
+    assert again.plan.reaction_smiles == archive.plan.reaction_smiles
+    assert form != "json" or again == archive
+
+
+@given(archives(), st.sampled_from(["surf", "ord"]))
+def test_other_programs_formats_keep_the_results(archive, form):
+    again = back(archive, form)
+    for ours, theirs in zip(archive.snapshot.results, again.snapshot.results, strict=True):
+        assert list(theirs.values.values()) == pytest.approx(list(ours.values.values()))
+        assert set(ours.conditions.values()) - {"none"} <= {*theirs.conditions.values(), *again.plan.fixed.values()}
+    if form == "ord":
+        validations.validate_datasets(
+            {"ours": dataset_pb2.Dataset.FromString(gzip.decompress(write_campaign(archive, form)))}
+        )
+
+
+@given(archives())
+def test_no_cell_is_a_formula(archive):
+    sheet = openpyxl.load_workbook(io.BytesIO(write_campaign(archive, "xlsx"))).active
+    assert "f" not in {cell.data_type for row in sheet for cell in row}
+    assert not any(f",{text}".encode() in write_campaign(archive, "csv") for text in HOSTILE[:4])
+
+
+def test_a_worklist_adds_up():
+    loading = {"name": "ligand_mol_percent", "kind": "discrete", "values": [5, 10]}
+    plan = Plan(factors=[PLAN["factors"][0], PLAN["factors"][2], loading], fixed={"concentration_m": 0.1})
+    wells = [("PPh3", "DMF", 5), ("PPh3", "DMF", 10), ("none", "toluene", 5)]
+    entries = [Entry(dict(zip((f.name for f in plan.factors), each, strict=True))) for each in wells]
+    recipe = {"scale_umol": 10, "stocks": {"ligand": {"equivalents": "ligand_mol_percent", "molar": 0.05}}, "spare": 0}
+    worklist = Worklist(plan, entries, Recipe(**recipe))
+    assert [(row[2], *row[6:]) for row in worklist.transfer_rows()][1:] == [
+        ("A1", "A1", 10),
+        ("A1", "A2", 20),
+        ("A2", "A1", 90),
+        ("A2", "A2", 80),
+        ("A3", "A3", 100),
+    ]
+    assert list(worklist.stock_rows())[1] == (2, "A1", "PPh3", "DMF", 0.05, 30, 1.5, 0.39)
+    with pytest.raises(InvalidInput, match="overfill well A2"):
+        Worklist(plan, entries, Recipe(**recipe, volume_ul=15))
+
+
+@pytest.fixture
+def screen(tmp_path):
+    plan = Plan(factors=PLAN["factors"][:2])
+    rows = [
+        f"{each['ligand']},{each['base']},{len(each['ligand']) * len(each['base'])}"
+        for each in plan.decode(plan.listed())
+    ]
+    (path := tmp_path / "results.csv").write_text("\n".join(["ligand,base,yield", *rows]))
+    return path
+
+
+def test_a_plate_is_suggested_filled_in_and_followed_by_the_next(screen):
+    screen.write_text("\n".join(screen.read_text().splitlines()[::7]))
+    first, second = screen.with_name("first.xlsx"), screen.with_name("first-next.xlsx")
+    assert CliRunner().invoke(app, ["suggest", str(screen), "--size", "6", "--out", str(first)]).exit_code == 0
+    book = openpyxl.load_workbook(first)
+    column = [cell.value for cell in book["Results"][1]].index("yield [%]") + 1
+    for row in range(10, 16):
+        book["Results"].cell(row, column, 50)
+    book.save(first)
+    assert CliRunner().invoke(app, ["suggest", str(first), "--size", "6"]).exit_code == 0
+    (campaign,) = read_file(second.read_bytes(), second.name, Options()).campaigns
+    assert [(e.plate, e.record.status) for e in campaign.experiments[8:]] == [(1, "measured")] * 6 + [
+        (2, "running")
+    ] * 6
+    assert len({str(entry.planned) for entry in campaign.experiments}) == 20
+    assert "not there yet" in CliRunner().invoke(app, ["suggest", str(screen), "--out", str(first)]).output
+
+
+def test_a_screen_is_replayed(screen):
+    replayed = CliRunner().invoke(app, ["replay", str(screen), "--runs", "3"])
+    assert all(word in replayed.output for word in ("hdo", "gp-ucb", "random", "±"))
+    assert screen.with_name("results-replay.png").read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,124 @@
+import csv
+import io
+import uuid
+
+import openpyxl
+import pytest
+
+from tests.support.calls import ask, bad_fields, create, items, ok, post, result, settled
+from yieldloop.service.campaigns.examples import CAMPAIGNS
+from yieldloop.service.exports.routes import RECIPE
+
+PLATE = {"rows": 2, "columns": 3}
+
+
+def upload(api, content, name="screen.csv", **options):
+    return api.post("/v1/imports", files={"file": (name, content)}, data=options)
+
+
+@pytest.fixture
+def table():
+    return f"ligand,base,yield,barcode\nXPhos,KOAc,85.5,{uuid.uuid4()}\nSPhos,K3PO4,12,b\nXPhos,KOAc,80,c\n"
+
+
+def test_a_screen_becomes_a_campaign_once(api, table):
+    count = len(items(api, "/v1/campaigns"))
+    trial = ok(upload(api, table, dry_run=True), 200)
+    assert (trial["campaign_id"], len(items(api, "/v1/campaigns"))) == (None, count)
+    first = ok(upload(api, table, practice=True), 201)
+    assert first["columns"] == trial["columns"]
+    assert ok(upload(api, table.replace(",", ";").replace("85.5", "85,5"), "other.csv", practice=True), 201) == first
+    assert ok(api.get(f"/v1/imports/{first['id']}")) == first
+    campaign = f"/v1/campaigns/{first['campaign_id']}"
+    assert [each["values"]["yield"] for each in items(api, f"{campaign}/experiments")] == [85.5, 12, 80]
+    assert len(ask(api, campaign, 9)) == 2
+
+
+def test_a_refused_file_stores_nothing(api, api_as, table):
+    count = len(items(api, "/v1/campaigns"))
+    assert bad_fields(upload(api, table.replace("12", "good"))).keys() == {"row 3, column yield"}
+    ok(upload(api_as("robot"), table), 403)
+    assert len(items(api, "/v1/campaigns")) == count
+
+
+def test_the_command_imports_many_reactions(deployment, api, public_data):
+    imported = deployment.run("import", str(public_data / "lab_files/minisci_lit.txt"), "--dry-run")
+    assert "more reactions are for retraining" in imported.stdout, imported.stderr
+    imported = deployment.run("import", str(public_data / "screens/amidation_wang.csv"), "--practice")
+    assert ok(api.get(f"/v1/campaigns/{imported.stdout.splitlines()[-1].split()[0]}"))["measured"] == 96
+
+
+def test_a_batchs_workbook_goes_out_and_comes_back_filled(api, api_as):
+    campaign, robot = create(api, plate=PLATE), api_as("robot")
+    batch = settled(robot, robot.post(f"{campaign}/batches", json={}))
+    book = openpyxl.load_workbook(io.BytesIO(robot.get(f"{campaign}/batches/{batch['id']}/export?format=xlsx").content))
+    sheet, out = book["Results"], io.BytesIO()
+    headings = [cell.value for cell in sheet[1]]
+    assert sheet.cell(2, headings.index("ligand") + 1).value in book["Plate map 1"]["B2"].value
+    for row, value in enumerate([85, "trace", "n.d.", None, 0, 12.5], 2):
+        sheet.cell(row, headings.index("yield [%]") + 1, value)
+    sheet.cell(2, headings.index("temperature_c") + 1, 92)
+    book.save(out)
+    assert len(ok(upload(robot, out.getvalue(), "plate.xlsx"), 201)["results"]) == 5
+    wells = sorted(items(api, f"{campaign}/experiments"), key=lambda each: each["well"])
+    assert [each["values"]["yield"] if each["values"] else each["status"] for each in wells] == [
+        85,
+        1,
+        "failed",
+        "running",
+        0,
+        12.5,
+    ]
+    assert wells[0]["conditions"]["temperature_c"] == 92
+
+
+def test_a_grid_is_taken_for_the_running_plate_and_never_for_the_next(api):
+    campaign, grid = create(api, plate=PLATE), "Plate reader\n;1;2;3\nA;10;20;30\nB;40;50,5;60\n"
+    options = {"campaign_id": campaign.rpartition("/")[2]}
+    ask(api, campaign, 6)
+    assert bad_fields(upload(api, grid + "C;1\n", **options)).keys() == {"well C1"}
+    first = ok(upload(api, grid, **options), 201)
+    ask(api, campaign, 6)
+    assert ok(upload(api, grid, **options), 201) == first
+    measured = {
+        each["well"]: each["values"]["yield"] for each in items(api, f"{campaign}/experiments", status="measured")
+    }
+    assert (measured["B2"], ok(api.get(campaign))["running"]) == (50.5, 6)
+    assert "well A1" in bad_fields(upload(api, grid.replace("10", "11"), **options, plate=1), 409)
+
+
+def test_an_archive_carries_a_whole_campaign_to_another_installation(embedded, distributed):
+    here, there = embedded.http(), distributed.http()
+    campaign = create(here, plate=PLATE, exclude=[{"base": ["Et3N"]}], target=99, seed=5)
+    first, second, third, *_ = ask(here, campaign, 6)
+    ok(
+        post(
+            here,
+            campaign,
+            result(first, 53, references={"lot": "=7"}),
+            result(second, 8, conditions={"temperature_c": 3}),
+        )
+    )
+    ok(
+        post(
+            here,
+            campaign,
+            result(first, 35, correction=True, reason="swapped"),
+            {"experiment_id": third["id"], "outcome": "infeasible"},
+        )
+    )
+    archive = here.get(f"{campaign}/export?format=json").content
+    copy = "/v1/campaigns/" + ok(upload(there, archive, "campaign.json"), 201)["campaign_id"]
+    assert there.get(f"{copy}/export?format=json").content == archive
+    assert [each["conditions"] for each in ask(there, copy, 6)] == [
+        each["conditions"] for each in ask(here, campaign, 6)
+    ]
+    assert "newer" in ok(upload(there, archive.replace(b'archive":1', b'archive":99'), "x.json"), 422)["detail"]
+
+
+def test_swaggers_recipe_gives_a_worklist(api):
+    campaign = create(api, **CAMPAIGNS["tutorial"]["value"] | {"id": None})
+    path = f"{campaign}/batches/{settled(api, api.post(f'{campaign}/batches', json={'size': 4}))['id']}/worklist"
+    transfers = list(csv.DictReader(io.StringIO(api.post(path, json=RECIPE).text)))
+    assert sum(float(row["Volume (in ul)"]) for row in transfers if row["Dest Well"] == "A4") == 100
+    assert "Weigh (mg)" in api.post(f"{path}?part=stocks", json=RECIPE).text

@@ -1,0 +1,113 @@
+"""The commands that start from a lab's own file."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from yieldloop.cli.reporting import console
+from yieldloop.cli.serving import DataDir
+from yieldloop.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from yieldloop.files.reading import ColumnReading, Reading
+
+File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV, Excel, SURF, ORD or an archive.")]
+MAX_FILE = 64 * 2**20
+
+
+def _reading_options(
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    objectives: Annotated[
+        list[str] | None, typer.Option("--objectives", help="A column of results; repeat for more.")
+    ] = None,
+    unit: Annotated[str | None, typer.Option(help="Of the first objective: %, fraction, a.u. …")] = None,
+    factors: Annotated[list[str] | None, typer.Option("--factors", help="A column to take as a condition.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    reaction_smiles: Annotated[str | None, typer.Option(help="As A.B>>P.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="point or comma.")] = None,
+    nd: Annotated[str | None, typer.Option(help="What n.d. means: 'not determined' or 'not detected'.")] = None,
+) -> None: ...
+
+
+def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of reading, which reach it as its `reading`, without those that are not set."""
+    shared, own = inspect.signature(_reading_options).parameters, inspect.signature(command).parameters
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        reading = {name: value for name in shared if (value := given.pop(name))}
+        command(reading=reading, **given)
+
+    parameters = [each for name, each in (own | shared).items() if name != "reading"]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
+
+
+def _content(file: Path) -> bytes:
+    if file.stat().st_size > MAX_FILE:
+        raise InvalidInput(f"{file} is over {MAX_FILE // 2**20} MiB. Split it.")
+    return file.read_bytes()
+
+
+def _account(columns: "list[ColumnReading]", notes: list[str]) -> None:
+    width = min(max((len(each.heading) for each in columns), default=0), 30)
+    for each in columns:
+        console.print(
+            f"  {each.heading:{width}}  {each.read_as}", style="dim" if each.read_as.startswith("ignored") else ""
+        )
+    for note in notes:
+        console.print(note, style="yellow")
+
+
+def read(file: Path, reading: dict[str, Any]) -> "Reading":
+    from yieldloop.files.options import Options
+    from yieldloop.files.reading import read_file
+
+    found = read_file(_content(file), file.name, Options(**reading))
+    _account(found.columns, found.notes)
+    return found
+
+
+@reads_a_file
+def import_(
+    file: File,
+    reading: dict[str, Any],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how it is read, and store nothing.")] = False,
+    name: Annotated[str | None, typer.Option(help="The campaign's.")] = None,
+    practice: Annotated[bool, typer.Option("--practice", help="Its results are simulated.")] = False,
+    campaign_id: Annotated[str | None, typer.Option(help="The campaign that these are results for.")] = None,
+    plate: Annotated[int | None, typer.Option(help="For results that name only their wells.")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Bring a past screen, an archive or a batch's results into the store, with or without a server running."""
+    from yieldloop.cli import wiring
+    from yieldloop.service.imports.actions import prepare
+    from yieldloop.service.imports.schemas import ImportOptions
+    from yieldloop.service.keys.tables import Key
+    from yieldloop.service.refusals import Refusal
+
+    options = ImportOptions(
+        **reading, dry_run=dry_run, name=name, practice=practice, campaign_id=campaign_id, plate=plate
+    )
+    with closing(wiring.open_store(wiring.read_settings(data_dir=data_dir))) as store:
+        try:
+            storing = prepare(store, _content(file), file.name, options, Key(name="yieldloop import", role="admin"))
+            with store.writing() as session:
+                answer = storing(session)
+        except Refusal as refusal:
+            raise InvalidInput(str(refusal)) from None
+    _account(answer.columns, answer.notes)
+    for each in answer.campaigns:
+        console.print(
+            f"{each.id or 'Would make'}  {each.name}: {each.experiments:,} experiments, {each.measured:,} measured"
+        )
+    if answer.training_reactions:
+        console.print(f"{answer.training_reactions:,} more reactions are for retraining.")
+    if answer.results:
+        console.print(f"{len(answer.results):,} results for the campaign {answer.campaign_id}.")

@@ -1,0 +1,128 @@
+"""A whole campaign as plain values: what every file is read into and written from, and itself a JSON file."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field, SkipValidation, TypeAdapter
+
+from yieldloop.design.base import Name, Notes, Number, References, as_invalid_input
+from yieldloop.design.plan import Plan
+from yieldloop.design.plates import Well
+from yieldloop.design.rows import Conditions
+from yieldloop.errors import Fault, Faults, InvalidInput
+from yieldloop.records import ExperimentStatus, Purpose, Record
+from yieldloop.snapshot import Prediction, Snapshot
+
+FORMAT = 1
+Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+@dataclass(slots=True)
+class Reported:
+    """One line of an experiment's history."""
+
+    outcome: ExperimentStatus
+    values: dict[str, Number] | None = None
+    deviations: SkipValidation[Conditions] = field(default_factory=dict)
+    correction: bool = False
+    reason: Notes | None = None
+    references: References = field(default_factory=dict)
+    notes: Notes | None = None
+    posted_by: Name | None = None
+    created_at: AwareDatetime | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """One experiment."""
+
+    planned: SkipValidation[Conditions]
+    history: list[Reported] = field(default_factory=list)
+    plate: Count | None = None
+    well: str | None = None
+    references: References = field(default_factory=dict)
+    notes: Notes | None = None
+    batch: Count | None = None  # its position among the batches
+    purpose: Purpose | None = None
+    predicted: dict[str, Prediction] | None = None
+    scores: dict[str, Number] | None = None
+    created_at: AwareDatetime | None = None
+
+    @property
+    def record(self) -> Record:
+        last = self.history[-1] if self.history else Reported("running")
+        return Record(self.planned, last.outcome, last.values, last.deviations, self.plate)
+
+
+@dataclass
+class PastBatch:
+    size: Count
+    explanation: Notes | None
+    details: dict[str, Any] | None
+    held: bool
+    approved_by: Name | None
+    ended: Literal["cancelled", "expired"] | None
+    ended_because: Notes | None
+    created_at: AwareDatetime
+
+
+@dataclass
+class Archive:
+    name: Name
+    plan: Plan
+    experiments: list[Entry]
+    batches: list[PastBatch] = field(default_factory=list)
+    practice: bool = False
+    needs_approval: bool = False
+    expire_hours: Annotated[Number, Field(gt=0, le=100_000)] | None = None
+    hold: Literal["paused", "archived"] | None = None
+    yieldloop_archive: int = FORMAT
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.plan, [entry.record for entry in self.experiments])
+
+    def to_json(self) -> bytes:
+        return _ADAPTER.dump_json(self)
+
+
+_ADAPTER = TypeAdapter(Archive)
+
+
+def read_archive(document: Any) -> Archive:
+    version = document.get("yieldloop_archive") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise InvalidInput("This JSON is no Yieldloop archive. Export the campaign with `format=json`.")
+    if version > FORMAT:
+        raise InvalidInput(f"This archive has format {version}, from a newer Yieldloop. Upgrade this one.")
+    with as_invalid_input():
+        archive = _ADAPTER.validate_python(document)
+    faults, wells = Faults(), set()
+    for position, entry in enumerate(archive.experiments):
+        with faults.at("experiments", position):
+            _check(archive, entry)
+            if entry.well and (entry.plate, entry.well) in wells:
+                raise InvalidInput(f"Plate {entry.plate} has well {entry.well} twice.")
+            wells.add((entry.plate, entry.well))
+        if len(faults.found) > 20:
+            break
+    faults.raise_any()
+    return archive
+
+
+def _check(archive: Archive, entry: Entry) -> None:
+    plan = archive.plan
+    entry.planned, entry.well = plan.check_conditions(entry.planned), entry.well and str(Well.named(entry.well))
+    if entry.batch is not None and entry.batch >= len(archive.batches):
+        raise InvalidInput(Fault("There is no such batch.", ("batch",)))
+    for reported in entry.history:
+        if reported.deviations != {}:
+            plan.check_conditions(
+                entry.planned | reported.deviations if isinstance(reported.deviations, dict) else None
+            )
+        if (reported.outcome == "measured") != bool(reported.values):
+            raise InvalidInput("A result has values if, and only if, it is `measured`.")
+        if measured := {
+            name: to for name, to in (reported.values or {}).items() if not plan.priced or name != plan.priced.name
+        }:
+            plan.check_values(measured)

@@ -1,0 +1,123 @@
+"""Numbers and results as chemists type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from yieldloop.errors import InvalidInput
+
+Decimal = Literal["point", "comma"] | None
+
+ROOM_TEMPERATURE_C, TRACE_PERCENT = 22.0, 1.0
+_NUMBER = re.compile(
+    r"([-+]?(?:\d(?:[\d.,]|[ '](?=\d{3}\b))*|[.,]\d+)(?:e[-+]?\d+)?)\s*((?:°|º|deg)? ?[a-zµμ]{0,8} ?%?)\.?",
+    re.IGNORECASE,
+)
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234
+_UNITS = {
+    "%": "%", "°c": "°C", "ºc": "°C", "oc": "°C", "degc": "°C", "c": "°C", "°": "°C", "k": "K", "h": "h", "hr": "h",
+    "hrs": "h", "hour": "h", "hours": "h", "min": "min", "mins": "min", "s": "s", "m": "M", "mm": "mM", "eq": "equiv",
+    "equiv": "equiv", "mol%": "mol%", "bar": "bar", "psi": "psi", "nm": "nm", "rpm": "rpm", "ml": "mL", "μl": "µL",
+    "ul": "µL", "nl": "nL", "mg": "mg", "g": "g", "mmol": "mmol", "mol": "mol", "μmol": "µmol", "nmol": "nmol",
+    "mol/l": "M", "a.u": "a.u.", "area%": "%",
+}  # fmt: skip
+_ROOM = {"rt", "roomtemp", "roomtemperature", "ambient"}
+_EMPTY = {"", "-", "–", "—", "na", "n/a", "nan", "#n/a", "null", "tbd", "notrun"}
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\s.]", "", text.lower())
+
+
+def unit_named(text: str) -> str | None:
+    return _UNITS.get(re.sub(r"[\s()\[\]]", "", unicodedata.normalize("NFKC", text).lower()).strip("./"))
+
+
+def is_empty(text: str) -> bool:
+    return _plain(text) in _EMPTY
+
+
+@lru_cache(maxsize=65_536)
+def _split(text: str) -> tuple[str, str | None] | None:
+    """Its digits and its unit, if it is a number."""
+    if _plain(text) in _ROOM:
+        return f"{ROOM_TEMPERATURE_C:g}", "°C"
+    found = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").lstrip("~≈ "))
+    if not found or (found[2].strip() and not unit_named(found[2])):
+        return None
+    return re.sub("[ ']", "", found[1]), unit_named(found[2])
+
+
+def is_number(text: str) -> bool:
+    return _split(text) is not None
+
+
+def decimal_mark(cells: Iterable[str]) -> Decimal:
+    """The mark that some cell uses beyond doubt, unless both are."""
+    digits = (split[0] for cell in cells if (split := _split(cell)))
+    marks = {
+        found[-1]
+        for each in digits
+        if (found := re.findall("[.,]", each)) and found.count(found[-1]) == 1 and not _EITHER_WAY.fullmatch(each)
+    }
+    return "comma" if marks == {","} else "point" if marks == {"."} else None
+
+
+def number(text: str, decimal: Decimal) -> tuple[float, str | None]:
+    """Its value, and the unit typed after it."""
+    if not (split := _split(text)):
+        raise InvalidInput(f"{text!r:.40} is not a number.")
+    digits, marks = split[0], re.findall("[.,]", split[0])
+    if _EITHER_WAY.fullmatch(digits):
+        if decimal is None and marks == [","]:
+            raise InvalidInput(f"{text!r} can be read two ways. Set `decimal` to comma or to point.")
+        mark = "," if decimal == "comma" else "."
+    else:
+        mark = marks[-1] if marks and marks.count(marks[-1]) == 1 else ""
+    whole, _, fraction = digits.partition(mark or "\0")
+    if not re.fullmatch(r"[-+]?(\d*|\d{1,3}([.,]\d{3})+)(e[-+]?\d+)?", whole, re.IGNORECASE):
+        raise InvalidInput(f"{text!r:.40} is not a number.")
+    if not math.isfinite(value := float(re.sub("[.,]", "", whole) + ("." + fraction if fraction else ""))):
+        raise InvalidInput(f"{text!r:.40} is too large.")
+    return value, split[1]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What a result's cell says."""
+
+    state: Literal["value", "empty", "pending", "failed"]
+    value: float = math.nan
+    in_percent: bool = False
+    meaning: str | None = None  # for the report, where the cell is no plain number
+
+
+def measured(text: str, decimal: Decimal, *, nd_is_zero: bool) -> Measured:
+    word = _plain(text)
+    if word in _EMPTY:
+        return Measured("empty", meaning="no result")
+    if word == "pending":
+        return Measured("pending", meaning="a candidate that is yet to be run")
+    if word in ("nr", "noreaction", "noproduct", "notdetected") or (word == "nd" and nd_is_zero):
+        return Measured("value", 0, meaning="a result of 0")
+    if word in ("nd", "notdetermined", "failed", "error"):
+        advice = "; if it means not detected, set `nd`" * (word == "nd")
+        return Measured("failed", meaning=f"run, but with no result{advice}")
+    if word in ("trace", "traces", "tr", "quant", "quantitative"):
+        value = 100.0 if word[0] == "q" else TRACE_PERCENT
+        return Measured("value", value, True, f"{value:g}%")
+    value, unit = number(text.lstrip("<>≤≥= "), decimal)
+    if text[0] in "<≤":
+        return Measured("value", value / 2, unit == "%", f"half of that limit, {value / 2:g}")
+    return Measured("value", value, unit == "%", f"that limit, {value:g}" if text[0] in ">≥" else None)
+
+
+def is_result(text: str) -> bool:
+    try:
+        return measured(text, "point", nd_is_zero=False) is not None
+    except InvalidInput:
+        return False

@@ -1,0 +1,158 @@
+"""Which columns are conditions, which are results, and which are neither."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from yieldloop.design.base import refuse_repeats
+from yieldloop.errors import Fault, Faults, InvalidInput
+from yieldloop.files import cells
+from yieldloop.files.options import Options
+from yieldloop.files.tables import Column, Table
+
+SINGLE = ("experiment", "well", "plate", "outcome", "notes", "reaction", "task", "product")
+_IGNORED = {
+    "statistic": "a prediction or a spread",
+    "side product": "about a side product",
+    "bookkeeping": "bookkeeping",
+    **dict.fromkeys(("yield", "area", "conversion", "ee", "measurement"), "another measurement"),
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column of settings: numbers, or names with their structures beside them."""
+
+    column: Column
+    is_number: bool = False
+    structures: Column | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column.heading.name
+
+
+@dataclass
+class Uses:
+    conditions: list[Condition] = field(default_factory=list)
+    objectives: list[Column] = field(default_factory=list)
+    references: list[Column] = field(default_factory=list)
+    single: dict[str, Column] = field(default_factory=dict)  # by meaning
+    ignored: dict[Column, str] = field(default_factory=dict)  # with the reason
+
+
+def assign(table: Table, options: Options) -> Uses:
+    chosen, faults = {}, Faults()
+    for option in ("objectives", "factors", "ignore"):
+        with faults.at(option):
+            chosen[option] = [table.column(heading) for heading in getattr(options, option)]
+    faults.raise_any()
+    uses = Uses(ignored=dict.fromkeys(chosen["ignore"], "as you asked"))
+    open_columns = [each for each in table.columns if each not in chosen["ignore"] + chosen["factors"]]
+    uses.objectives = chosen["objectives"] or _objectives(open_columns)
+    rest = [
+        each for each in table.columns if each in chosen["factors"] or (each in open_columns and not _place(each, uses))
+    ]
+    results_start = min(map(table.columns.index, uses.objectives), default=0)
+    for condition in _conditions(rest):
+        leads = table.columns.index(condition.column) < results_start
+        if condition.column not in chosen["factors"] and (why := _no_condition(condition, rest, uses, leads=leads)):
+            uses.ignored[condition.column] = why
+        else:
+            uses.conditions.append(condition)
+    with faults.at("headings"):
+        refuse_repeats([each.name for each in uses.conditions] + [each.heading.name for each in uses.objectives])
+    faults.raise_any()
+    return uses
+
+
+def _objectives(columns: list[Column]) -> list[Column]:
+    """The yield, or else what stands in for it; then the ee, and any column marked `obj_`."""
+
+    def meaning(wanted: str) -> list[Column]:
+        found = [
+            c for c in columns if c.heading.meaning == wanted and (not c.filled or any(map(cells.is_result, c.filled)))
+        ]
+        return [each for each in found if each.filled] or found[:1]
+
+    kinds = [meaning(kind) for kind in ("yield", "area", "conversion")]
+    main = next((found for found in kinds if found and found[0].filled), next(filter(None, kinds), []))
+    if len(main) > 1:
+        raise InvalidInput(
+            Fault(
+                f"Which column is the result? Choose from: {'; '.join(c.heading.text for c in main)}.", ("objectives",)
+            )
+        )
+    return main + meaning("ee")[:1] + [each for each in columns if each.heading.meaning == "objective"]
+
+
+def _place(column: Column, uses: Uses) -> bool:
+    """Give it its use, if its heading alone settles that."""
+    meaning = column.heading.meaning
+    if column in uses.objectives:
+        pass
+    elif not column.filled:
+        uses.ignored[column] = "empty"
+    elif meaning == "reference":
+        uses.references.append(column)
+    elif meaning in SINGLE and meaning not in uses.single:
+        uses.single[str(meaning)] = column
+    elif meaning:
+        uses.ignored[column] = _IGNORED.get(meaning, "bookkeeping")
+    else:
+        return False
+    return True
+
+
+def _conditions(columns: list[Column]) -> list[Condition]:
+    structures = {each.heading.name: each for each in columns if each.heading.holds_smiles}
+    named = {each.heading.name for each in columns if not each.heading.holds_smiles}
+    conditions = []
+    for column in columns:
+        heading = column.heading
+        if not (heading.holds_smiles and heading.name in named):
+            numbered_reagent = heading.name in structures or (
+                heading.role
+                and not heading.names_a_quantity
+                and len(heading.words.split()) < 3
+                and all(cell.isdecimal() for cell in column.filled)
+            )
+            conditions.append(
+                Condition(column, column.is_numeric and not numbered_reagent, structures.get(heading.name))
+            )
+    return conditions
+
+
+def _no_condition(condition: Condition, columns: list[Column], uses: Uses, *, leads: bool) -> str | None:
+    """Why it is none, if its cells say so. `leads`: it stands before the results, as conditions mostly do."""
+    column, heading, rows = condition.column, condition.column.heading, len(condition.column.cells)
+    if not condition.is_number:
+        return (
+            "different in every row, as a label is"
+            if not heading.names_a_reagent and len(column.counts) == rows > 24
+            else None
+        )
+    if len(column.counts) == 1:
+        return None if heading.names_a_quantity else "a constant that is no known quantity"
+    numbers = (each.column for each in uses.conditions if each.is_number and 4 * len(each.column.counts) <= rows)
+    if twin := next(
+        (
+            other
+            for other in numbers
+            if column.follows(other) and other.follows(column) and heading.unit not in ("°C", "h", "min")
+        ),
+        None,
+    ):
+        return f"another way to say {twin.heading.text}"
+    if heading.names_a_quantity:
+        return None
+    if owner := next((other for other in columns if not other.is_numeric and column.follows(other)), None):
+        return f"a descriptor of {owner.heading.text}"
+    if (
+        all(cell.isdecimal() for cell in column.cells)
+        and rows > 3
+        and all(int(b) - int(a) == 1 for a, b in pairwise(column.cells))
+    ):
+        return "row numbers"
+    repeats = 5 * sum(count > 1 for count in column.counts.values()) >= 4 * len(column.counts)
+    is_small = all(len(cell.replace(",", ".").partition(".")[0]) <= 4 for cell in column.filled)
+    return None if is_small and (repeats or leads) else "numbers that look measured, not set"

@@ -1,0 +1,93 @@
+"""A table's rows as experiments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast, get_args
+
+from pydantic import TypeAdapter
+
+from yieldloop.design.base import Notes, References, as_invalid_input
+from yieldloop.design.plates import Well
+from yieldloop.design.rows import Conditions
+from yieldloop.errors import Faults, InvalidInput
+from yieldloop.files.archive import Entry, Reported
+from yieldloop.files.columns import Uses
+from yieldloop.files.outcomes import Outcomes
+from yieldloop.files.tables import Table
+from yieldloop.records import ExperimentStatus
+
+_ANNOTATIONS = TypeAdapter(tuple[References, Notes | None])
+
+
+class Entries:
+    def __init__(self, table: Table, uses: Uses, outcomes: Sequence[Outcomes]) -> None:
+        self.table, self.uses, self.outcomes, self.notes = table, uses, outcomes, list[str]()
+        states = {cell.state for each in outcomes for cell in each.of_row}
+        self.lists_candidates, self.all_planned = "pending" in states, states <= {"empty"}
+        plates = list(uses.single["plate"].counts) if "plate" in uses.single else [""]
+        numbered = all(each.isdecimal() and 0 < int(each) < 10**9 for each in plates if each)
+        self.plate_number = {each: int(each or 1) if numbered else at for at, each in enumerate(plates, 1)}
+
+    def cell(self, meaning: str, row: int) -> str:
+        return self.uses.single[meaning].cells[row] if meaning in self.uses.single else ""
+
+    def yield_of(self, row: int) -> float | None:
+        first = self.outcomes[0] if self.outcomes and self.outcomes[0].objective.is_yield else None
+        return first.of_row[row].value if first and first.of_row[row].state == "value" else None
+
+    def reported(self, row: int) -> Reported | None:
+        said = [(each.objective.name, each.of_row[row]) for each in self.outcomes]
+        if values := {name: cell.value for name, cell in said if cell.state == "value"}:
+            return Reported("measured", values)
+        if (outcome := self.cell("outcome", row).lower()) in get_args(ExperimentStatus)[2:]:
+            return Reported(cast(ExperimentStatus, outcome))
+        return Reported("failed") if any(cell.state == "failed" for _, cell in said) else None
+
+    def annotations(self, row: int) -> tuple[dict[str, str], str | None]:
+        references = {
+            column.heading.name: " ".join(column.cells[row].split())
+            for column in self.uses.references
+            if column.cells[row]
+        }
+        if not (references or self.cell("notes", row)):
+            return {}, None
+        with as_invalid_input():
+            return _ANNOTATIONS.validate_python((references, self.cell("notes", row) or None))
+
+    def of(self, rows: Sequence[int], planned: Sequence[Conditions]) -> list[Entry]:
+        """Each row that has a result or a well, or that is planned."""
+        entries, faults, visits, unrun = [], Faults(), Counter[tuple[str, str]](), 0
+        for row, conditions in zip(rows, planned, strict=True):
+            reported, well, plate = self.reported(row), self.cell("well", row), self.cell("plate", row)
+            if not (reported or well or self.all_planned or self.cell("outcome", row).lower() == "running"):
+                unrun += 1
+                continue
+            entry = Entry(conditions, [reported] if reported else [])
+            try:
+                entry.references, entry.notes = self.annotations(row)
+            except InvalidInput as error:
+                faults.add(error.faults[0].message, f"row {self.table.numbers[row]}")
+            if well:
+                _locate(entry, well, plate, self.plate_number[plate], visits)
+            entries.append(entry)
+        faults.raise_any()
+        if unrun and not self.lists_candidates:
+            self.notes.append(
+                f"{unrun} rows have no result and no well: they are not experiments, and may be suggested."
+            )
+        return entries
+
+
+def _locate(entry: Entry, well: str, plate: str, number: int, visits: Counter[tuple[str, str]]) -> None:
+    """A well that is not written as A1, or that comes again on its plate, is kept as a reference."""
+    try:
+        name = str(Well.named(well))
+        visits[str(number), name] += 1
+    except InvalidInput:
+        name = ""
+    if name and visits[str(number), name] == 1:
+        entry.plate, entry.well = number, name
+    else:
+        entry.references["well"] = " ".join(well.split())[:200]
+    if plate and not (entry.plate and plate == str(number)):
+        entry.references["plate"] = " ".join(plate.split())[:200]

@@ -1,0 +1,31 @@
+"""What a user may say about a file, where its reading needs help."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from yieldloop.design.base import Frozen, Name
+from yieldloop.design.plan import ReactionSmiles
+
+
+class Options(Frozen):
+    name: Name | None = None
+    """The campaign's. If absent, the file's."""
+    sheet: str | None = None
+    objectives: list[str] = []
+    """The columns that hold the results."""
+    unit: Name | None = None
+    """Of the first objective: `%`, `fraction` to turn 0.85 into 85%, or any other, such as `a.u.`."""
+    factors: list[str] = []
+    """Columns to take as conditions, whatever they look like."""
+    ignore: list[str] = []
+    reaction_smiles: ReactionSmiles | None = None
+    decimal: Literal["point", "comma"] | None = None
+    nd: Literal["not determined", "not detected"] = "not determined"
+    """What `n.d.` means: no result, or a result of zero."""
+    practice: bool = False
+
+    @field_validator("objectives", "factors", "ignore")
+    @classmethod
+    def _without_blanks(cls, headings: list[str]) -> list[str]:
+        return [heading for heading in headings if heading.strip()]

@@ -1,0 +1,71 @@
+"""An objective's column as results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from yieldloop.design.objectives import PERCENT_RANGE, Objective
+from yieldloop.errors import Fault, Faults, InvalidInput
+from yieldloop.files import cells
+from yieldloop.files.cells import Measured
+from yieldloop.files.options import Options
+from yieldloop.files.settings import MAX_REPORTED
+from yieldloop.files.tables import Column, Table
+
+_LESS_IS_BETTER = ("cost", "price", "impurity")
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    objective: Objective
+    of_row: Sequence[Measured]
+    notes: list[str]
+
+
+def read_outcomes(table: Table, column: Column, options: Options, given_unit: str | None) -> Outcomes:
+    heading, faults, read = column.heading, Faults(), {}
+    for cell in column.counts:
+        try:
+            read[cell] = cells.measured(cell, options.decimal, nd_is_zero=options.nd == "not detected")
+        except InvalidInput as error:
+            if len(faults.found) < MAX_REPORTED:
+                faults.add(
+                    f"{error} Give a number, `<5`, `trace`, `n.d.`, or leave it empty.", table.place(column, cell)
+                )
+    faults.raise_any()
+    notes = [
+        f"{cell or 'An empty cell'!r} under {heading.text} ({column.counts[cell]}×) is {each.meaning}."
+        for cell, each in read.items()
+        if each.meaning
+    ]
+    is_surf = heading.plain.startswith("product_1_") and not heading.stated_unit
+    unit = given_unit or ("fraction" if is_surf else heading.stated_unit or _unit_by_meaning(table, column, read))
+    if unit == "fraction":
+        read = {
+            cell: each if each.in_percent else replace(each, value=round(100 * each.value, 10))
+            for cell, each in read.items()
+        }
+        unit, notes = "%", [*notes, f"{heading.text} holds fractions, which are turned into percent."]
+    low, high = PERCENT_RANGE
+    for cell in [cell for cell, each in read.items() if unit == "%" and (each.value < low or each.value > high)][:3]:
+        advice = "Mend the cell or, if the column is no percentage, give its `unit`, such as a.u."
+        faults.add(f"{read[cell].value:g} cannot be a percentage. {advice}", table.place(column, cell))
+    faults.raise_any()
+    goal = "minimize" if any(word in heading.words for word in _LESS_IS_BETTER) else "maximize"
+    return Outcomes(
+        Objective(name=heading.name, goal=goal, unit=unit), [read[cell] for cell in column.cells], notes[:MAX_REPORTED]
+    )
+
+
+def _unit_by_meaning(table: Table, column: Column, read: dict[str, Measured]) -> str | None:
+    """An ee has a sign, so it is left without the limits of a percentage."""
+    if column.heading.meaning not in ("yield", "area", "conversion"):
+        return None
+    bare = {
+        cell: each.value
+        for cell, each in read.items()
+        if each.state == "value" and not each.in_percent and not each.meaning
+    }
+    if bare and max(bare.values()) <= 1 and (doubtful := [cell for cell, value in bare.items() if 0 < value < 1]):
+        message = f"No value is over 1: is {doubtful[0]} a fraction or a percentage? Set `unit` to fraction or to %."
+        raise InvalidInput(Fault(message, (table.place(column, doubtful[0]),)))
+    return "%"

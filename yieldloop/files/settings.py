@@ -1,0 +1,140 @@
+"""A condition's column as settings, and as a factor."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from yieldloop.chemistry import catalogue, molecules
+from yieldloop.design.factors import DiscreteFactor, Setting
+from yieldloop.design.units import base_unit, convert
+from yieldloop.errors import Faults, InvalidInput
+from yieldloop.files import cells
+from yieldloop.files.columns import Condition
+from yieldloop.files.tables import Table
+
+NONE, UNSTATED = "none", ""
+MAX_DISCRETE = 12  # more distinct numbers than this were set from a range
+AMOUNTS = ("equiv", "mol%", "mmol", "mol", "mg", "µL", "mL")  # in which a blank is nothing added
+MAX_REPORTED = 20
+_ANY_NUMBER = DiscreteFactor(name="any", values=(0,))
+
+
+@dataclass(frozen=True)
+class Settings:
+    condition: Condition
+    of_row: Sequence[Setting]
+    unit: str | None = None
+    structures: dict[str, str | None] | None = None  # by level, for a reagent
+    notes: list[str] = field(default_factory=list)
+
+    def factor(self, rows: Sequence[int]) -> dict[str, Any]:
+        name, used = self.condition.name, sorted({self.of_row[at] for at in rows})
+        if self.condition.is_number and len(used) > MAX_DISCRETE:
+            return {"name": name, "kind": "continuous", "unit": self.unit, "low": used[0], "high": used[-1]}
+        if self.condition.is_number:
+            return {"name": name, "kind": "discrete", "unit": self.unit, "values": used}
+        if self.structures is None:
+            return {"name": name, "kind": "categorical", "levels": used}
+        levels = [{"name": level, "smiles": self.structures[str(level)]} for level in used]
+        return {"name": name, "kind": "reagent", "role": self.condition.column.heading.role, "levels": levels}
+
+    def smiles(self, row: int) -> str | None:
+        return self.structures[str(self.of_row[row])] if self.structures else None
+
+
+def read_settings(table: Table, condition: Condition, decimal: cells.Decimal) -> Settings:
+    return _numbers(table, condition, decimal) if condition.is_number else _levels(condition)
+
+
+def _numbers(table: Table, condition: Condition, decimal: cells.Decimal) -> Settings:
+    column, faults, typed, notes = condition.column, Faults(), {}, []
+    for cell in column.filled:
+        try:
+            typed[cell] = cells.number(cell, decimal)
+        except InvalidInput as error:
+            if len(faults.found) < MAX_REPORTED:
+                faults.add(f"{error} Mend the cell, or put the column in `ignore`.", table.place(column, cell))
+    units = Counter(unit for _, unit in typed.values() if unit)
+    unit = column.heading.unit or next(iter(units), None)
+    setting_of: dict[str, Setting] = {}
+    for cell, (value, said) in typed.items():
+        if said and base_unit(said) != base_unit(unit) and {said, unit} != {"%", "mol%"}:
+            faults.add(f"{cell!r} is not in {unit}, as the column is.", table.place(column, cell))
+        setting_of[cell] = _ANY_NUMBER.decode(_ANY_NUMBER.encode(float(convert(np.array(value), said or unit, unit))))
+        notes += [f"{cell!r} under {column.heading.text} is {setting_of[cell]} {unit}."] * cell[0].isalpha()
+    for cell in column.counts.keys() - column.filled:
+        is_amount = unit in AMOUNTS or "fraction" in column.heading.words
+        setting_of[cell] = 0 if is_amount else UNSTATED
+        notes += [f"An empty cell under {column.heading.text} is 0: none was added."] * is_amount
+    faults.raise_any()
+    return Settings(condition, [setting_of[cell] for cell in column.cells], unit, notes=notes)
+
+
+def _levels(condition: Condition) -> Settings:
+    column = condition.column
+    drawn = (
+        dict(zip(reversed(column.cells), reversed(condition.structures.cells), strict=True))
+        if condition.structures
+        else {}
+    )
+    if not drawn and _holds_structures(column.filled):
+        drawn = {cell: cell for cell in column.filled}
+    name_of: dict[str, str] = {}
+    spelling: dict[object, str] = {}
+    for cell, _ in column.counts.most_common():
+        smiles = _readable(drawn.get(cell))
+        # Case matters in a SMILES, and one structure can be drawn many ways.
+        key = molecules.canonical(cell) if smiles == cell else " ".join(cell.lower().split())
+        is_none = key in (NONE, f"no {column.heading.name}") or (cells.is_empty(cell) and cell != "Na")
+        name_of[cell] = (
+            NONE if is_none else spelling.setdefault(key, cell if smiles == cell else _spelt(" ".join(cell.split())))
+        )
+    structures = {
+        name: None if name == NONE else _readable(drawn.get(cell)) or _catalogued(name)
+        for cell, name in reversed(name_of.items())
+    }
+    is_reagent = column.heading.names_a_reagent or 2 * sum(map(bool, structures.values())) > len(structures)
+    notes = [f"{cell!r} under {column.heading.text} is {name!r}." for cell, name in name_of.items() if cell != name]
+    if is_reagent and (unknown := [name for name, smiles in structures.items() if not smiles and name != NONE]):
+        notes.append(
+            f"No structure is known for {len(unknown)} under {column.heading.text}: {', '.join(unknown[:8]):.300}."
+        )
+    return Settings(
+        condition,
+        [name_of[cell] for cell in column.cells],
+        None,
+        structures if is_reagent else None,
+        notes[-MAX_REPORTED:],
+    )
+
+
+def _holds_structures(filled: list[str]) -> bool:
+    """Labels such as B and C read as SMILES too, but a column of SMILES has something longer."""
+    strange = [cell for cell in filled[:50] if not catalogue.by_name(cell) and cell.lower() != NONE]
+    readable = [cell for cell in strange if _readable(cell)]
+    return 2 * len(readable) > len(strange) and any(len(cell) > 3 for cell in readable)
+
+
+def _readable(smiles: str | None) -> str | None:
+    with suppress(InvalidInput):
+        return smiles if smiles and not catalogue.by_name(smiles) and molecules.parse(smiles) else None
+    return None
+
+
+def _spelt(name: str) -> str:
+    """A name that has lost its case gets the catalogue's."""
+    known = catalogue.by_name(name) if name.isupper() or name.islower() else None
+    return (
+        next((each for each in (known.name, *known.synonyms) if each.lower() == name.lower()), name) if known else name
+    )
+
+
+def _catalogued(name: str) -> str | None:
+    """Papers put a compound's number after its name: `XPhos (3)`, `DBU 24`."""
+    known = catalogue.by_name(name) or catalogue.by_name(re.sub(r" \(?S?\d+[a-z]?\)?$", "", name))
+    return known.smiles if known else None

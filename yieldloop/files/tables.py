@@ -1,0 +1,123 @@
+"""Finding the table in a sheet: past any title, with its headings joined, and without its totals."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from yieldloop.design.base import unknown
+from yieldloop.errors import InvalidInput
+from yieldloop.files import cells
+from yieldloop.files.headings import Heading
+from yieldloop.sheets import Grid
+
+SEARCHED = 40  # rows, for the heading
+_TOTAL = re.compile(r"(grand )?(total|sum|mean|average|avg|median|std\.? ?dev|sd)s?:?", re.IGNORECASE)
+_DETAIL = re.compile(r"names?|smiles|cas|id", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    heading: Heading
+    cells: list[str]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.cells)
+
+    @cached_property
+    def filled(self) -> list[str]:
+        """Its distinct cells that say something."""
+        return [cell for cell in self.counts if not cells.is_empty(cell)]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Mostly: a slip among numbers is to be reported, not to turn them into names."""
+        return 2 * sum(map(cells.is_number, self.filled)) > len(self.filled)
+
+    def follows(self, other: "Column") -> bool:
+        """Whether the other's cell tells this one's, often enough that it is no accident."""
+        if len(self.counts) > len(other.counts) or 2 * len(other.counts) > len(self.cells):
+            return False
+        return len(set(zip(other.cells, self.cells, strict=True))) == len(other.counts)
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    numbers: list[int]  # of the rows, as a spreadsheet shows them
+    skipped: list[int]
+
+    def column(self, heading: str) -> Column:
+        wanted = Heading(heading)
+        matches = [each for each in self.columns if each.heading.plain == wanted.plain]
+        if not (matches := matches or [each for each in self.columns if each.heading.name == wanted.plain]):
+            raise InvalidInput(unknown("column", heading, [each.heading.text for each in self.columns]))
+        return matches[0]
+
+    def place(self, column: Column, cell: str) -> str:
+        return f"row {self.numbers[column.cells.index(cell)]}, column {column.heading.text}"
+
+
+def find_table(grid: Grid) -> Table:
+    rows = [(number, row) for number, row in enumerate(grid, 1) if row]
+    if len(rows) < 2:
+        raise InvalidInput("The file has no table: it needs a row of headings, and rows under it.")
+    at = max(range(min(len(rows) - 1, SEARCHED)), key=lambda at: _likeness_to_headings(rows[at][1]))
+    if _is_second_heading(rows[at + 1][1]) and rows[at + 2 :]:
+        at += 1
+        headings = _joined(rows[at - 1][1], rows[at][1], always=True)
+    else:
+        above = (
+            rows[at - 1][1] if at and rows[at - 1][0] == rows[at][0] - 1 and sum(map(bool, rows[at - 1][1])) > 1 else []
+        )
+        headings = _joined(above, rows[at][1], always=False)
+    kept, skipped = [], []
+    for number, row in rows[at + 1 :]:
+        if _is_remark(row, len(headings)) or row == rows[at][1]:
+            skipped.append(number)
+        elif len(row) > len(headings) and any(map(cells.is_number, row[len(headings) :])):
+            raise InvalidInput(
+                f"Row {number} has more cells than there are headings. Is a comma in a name or a number?"
+            )
+        else:
+            kept.append((number, row))
+    if not kept:
+        raise InvalidInput("The table has headings, but no rows.")
+    columns = [
+        Column(Heading(text), [row[at] if at < len(row) else "" for _, row in kept]) for at, text in enumerate(headings)
+    ]
+    return Table(
+        [each for each in columns if each.heading.text or each.filled], [number for number, _ in kept], skipped
+    )
+
+
+def _likeness_to_headings(row: list[str]) -> float:
+    words = [cell for cell in row if cell and not cells.is_number(cell)]
+    known = sum(len(cell) < 60 and Heading(cell).is_known for cell in words)
+    return (len(words) > 1) * (2 * known + len(words) / 4 - sum(map(cells.is_number, row)) / 4)
+
+
+def _is_second_heading(row: list[str]) -> bool:
+    """Units under the headings, or `name` and `SMILES` under a reagent."""
+    said = [cell for cell in row if not cells.is_empty(cell)]
+    return bool(said) and all(
+        cells.unit_named(cell) or _DETAIL.fullmatch(cell) or re.fullmatch(r"[(\[].*[)\]]", cell) for cell in said
+    )
+
+
+def _joined(upper: list[str], lower: list[str], *, always: bool) -> list[str]:
+    """A heading that spans several columns stands only in the first. One over a whole group adds nothing."""
+    width, spanning, joined = max(len(upper), len(lower)), "", []
+    for top, below in zip(upper + [""] * (width - len(upper)), lower + [""] * (width - len(lower)), strict=True):
+        spanning, below = top or spanning, "" if cells.is_empty(below) else below
+        if spanning and below and (always or cells.unit_named(below) or _DETAIL.fullmatch(below)):
+            joined.append(f"{spanning} {below}" if _DETAIL.fullmatch(below) else f"{spanning} ({below.strip('()[]')})")
+        else:
+            joined.append(below or top)
+    return joined
+
+
+def _is_remark(row: list[str], width: int) -> bool:
+    first = next(filter(None, row))
+    return bool(_TOTAL.fullmatch(first)) or (width > 2 and len(row) == 1) or (first[:2] == "# ")

@@ -1,0 +1,154 @@
+"""A batch as transfers for a liquid handler, and the stock solutions to make up for them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+from rdkit.Chem import Descriptors
+
+from yieldloop.chemistry.molecules import parse
+from yieldloop.design.base import Frozen, Name, Number, unknown
+from yieldloop.design.factors import NumberFactor
+from yieldloop.design.plan import Plan
+from yieldloop.design.plates import Well
+from yieldloop.design.units import infer_unit
+from yieldloop.errors import Fault, InvalidInput
+from yieldloop.files.archive import Entry
+from yieldloop.files.components import Component, components
+from yieldloop.sheets import Cell
+
+# The columns that Opentrons' cherrypicking protocols read.
+HEADINGS = (
+    "Source Labware",
+    "Source Slot",
+    "Source Well",
+    "Source Aspiration Height Above Bottom (in mm)",
+    "Dest Labware",
+    "Dest Slot",
+    "Dest Well",
+    "Volume (in ul)",
+)
+RACK_ROWS, RACK_COLUMNS, DECK_SLOTS = 4, 6, 11
+Positive = Annotated[Number, Field(gt=0, le=1e9)]
+
+
+class Stock(Frozen):
+    equivalents: Positive | str
+    """A number, or the condition that gives it, in equivalents or mol%."""
+    molar: Positive
+
+
+class Recipe(Frozen):
+    scale_umol: Positive
+    """One equivalent, in each well."""
+    stocks: dict[str, Stock] = Field(min_length=1)
+    """By reagent factor, fixed reagent, or `reactant 1`, `reactant 2` of the reaction; in the order of addition."""
+    volume_ul: Positive | None = None
+    """What each well is made up to with its solvent. If absent, by a condition in M, if there is one."""
+    spare: Number = Field(default=0.2, ge=0, le=100)
+    """The share of each stock to make beyond what is dispensed."""
+    source_labware: Name = "opentrons_24_tuberack_nest_2ml_screwcap"
+    """A rack of 4 × 6."""
+    plate_labware: Name = "corning_96_wellplate_360ul_flat"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One tube: a reagent made up in the solvent of the wells that it goes to, or that solvent alone."""
+
+    step: int
+    reagent: Component
+    molar: float | None
+    solvent: str | None
+
+
+class Worklist:
+    def __init__(self, plan: Plan, entries: Sequence[Entry], recipe: Recipe) -> None:
+        self.plan, self.recipe = plan, recipe
+        self.transfers: dict[Source, list[tuple[int, str, float]]] = {}  # plate, well, µL
+        for position, entry in enumerate(entries):
+            place = (entry.plate or position // 96 + 1, entry.well or str(Well(*divmod(position % 96, 12))))
+            for source, volume in self._additions(entry, place[1]):
+                self.transfers.setdefault(source, []).append((*place, round(volume, 2)))
+        self.plates = sorted({plate for each in self.transfers.values() for plate, *_ in each})
+        ordered = enumerate(
+            sorted(self.transfers, key=lambda source: (source.step, source.reagent.name, source.solvent or ""))
+        )
+        per_rack = RACK_ROWS * RACK_COLUMNS
+        self.tubes = {
+            each: (len(self.plates) + at // per_rack + 1, str(Well(*divmod(at % per_rack, RACK_COLUMNS))))
+            for at, each in ordered
+        }
+        if max((slot for slot, _ in self.tubes.values()), default=0) > DECK_SLOTS:
+            raise InvalidInput(
+                f"{len(self.plates)} plates and {len(self.tubes)} stocks do not fit {DECK_SLOTS} deck slots. "
+                "Limit the stocks with `max_levels`."
+            )
+
+    def _additions(self, entry: Entry, well: str) -> Iterator[tuple[Source, float]]:
+        parts, left = components(self.plan, entry.planned), self.recipe.volume_ul
+        by_label = {part.label: part for part in parts.reagents}
+        solvent = next(
+            (part for part in parts.reagents if part.role == "solvent" and part.label not in self.recipe.stocks), None
+        )
+        if left is None and (molar := next((to for name, to in parts.others.items() if self._unit(name) == "M"), None)):
+            left = self.recipe.scale_umol / float(molar)
+        for step, (label, stock) in enumerate(self.recipe.stocks.items()):
+            if label not in by_label and str(entry.planned.get(label)).lower() != "none":
+                raise InvalidInput(Fault(unknown("reagent", label, by_label), ("stocks", label)))
+            volume = self.recipe.scale_umol * self._equivalents(label, stock, entry) / stock.molar
+            if label in by_label and volume > 0:
+                left = None if left is None else left - volume
+                yield Source(step, by_label[label], stock.molar, solvent.name if solvent else None), volume
+        if left is not None and left < -0.005:
+            raise InvalidInput(
+                f"The stocks overfill well {well} by {-left:.1f} µL. Make them stronger, or raise `volume_ul`."
+            )
+        if solvent and left and left > 0.005:
+            yield Source(len(self.recipe.stocks), solvent, None, None), left
+
+    def _unit(self, name: str) -> str | None:
+        return next(
+            (f.unit for f in self.plan.factors if f.name == name and isinstance(f, NumberFactor)), infer_unit(name)
+        )
+
+    def _equivalents(self, label: str, stock: Stock, entry: Entry) -> float:
+        if not isinstance(stock.equivalents, str):
+            return stock.equivalents
+        amounts = {name: to for name, to in (entry.planned | self.plan.fixed).items() if not isinstance(to, str)}
+        if stock.equivalents not in amounts:
+            raise InvalidInput(
+                Fault(unknown("numeric condition", stock.equivalents, amounts), ("stocks", label, "equivalents"))
+            )
+        return amounts[stock.equivalents] / (100 if self._unit(stock.equivalents) in ("mol%", "%") else 1)
+
+    def transfer_rows(self) -> Iterator[Sequence[Cell]]:
+        yield HEADINGS
+        for source, tube in self.tubes.items():
+            for plate, well, volume in self.transfers[source]:
+                yield (
+                    self.recipe.source_labware,
+                    *tube,
+                    1,
+                    self.recipe.plate_labware,
+                    self.plates.index(plate) + 1,
+                    well,
+                    volume,
+                )
+
+    def stock_rows(self) -> Iterator[Sequence[Cell]]:
+        yield "Slot", "Tube", "Reagent", "Made up in", "Molar", "Volume to make (µL)", "Amount (µmol)", "Weigh (mg)"
+        for source, tube in self.tubes.items():
+            volume = (1 + self.recipe.spare) * sum(volume for *_, volume in self.transfers[source])
+            amount, smiles = source.molar and source.molar * volume, source.reagent.smiles
+            mass = round(amount * Descriptors.MolWt(parse(smiles)) / 1000, 2) if amount and smiles else None
+            yield (
+                *tube,
+                source.reagent.name,
+                source.solvent,
+                source.molar,
+                round(volume, 1),
+                amount and round(amount, 2),
+                mass,
+            )

@@ -1,0 +1,1 @@
+"""Files that go out: campaigns, batches and worklists."""

@@ -1,0 +1,60 @@
+from collections import defaultdict
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop.design.plan import Plan
+from yieldloop.files.archive import Archive, Entry, PastBatch, Reported
+from yieldloop.service.batches.tables import Batch
+from yieldloop.service.campaigns import plans
+from yieldloop.service.campaigns.tables import Campaign
+from yieldloop.service.experiments.tables import Experiment, experiment_id
+from yieldloop.service.keys.tables import Key
+from yieldloop.service.refusals import Conflict
+from yieldloop.service.results.tables import Result
+from yieldloop.snapshot import Prediction
+
+
+def archive(session: Session, campaign_id: str) -> Archive:
+    campaign = Campaign.find(session, campaign_id)
+    filled = select(Batch).where(Batch.campaign_id == campaign.id, Batch.explanation.is_not(None))
+    batches = session.scalars(filled.order_by(Batch.serial)).all()
+    return Archive(
+        **{name: getattr(campaign, name) for name in ("name", "practice", "needs_approval", "expire_hours", "hold")},
+        plan=plans.load(session, campaign.plan_id),
+        experiments=list(
+            _entries(session, campaign.id, None, {each.id: at for at, each in enumerate(batches)}).values()
+        ),
+        batches=[PastBatch(**_fields_of(PastBatch, batch)) for batch in batches],
+    )
+
+
+def batch(session: Session, campaign_id: str, batch_id: str, caller: Key) -> tuple[Plan, dict[str, Entry]]:
+    found = Batch.find_in(session, campaign_id, batch_id)
+    if found.job.status != "ready" or (found.held and caller.role == "robot"):
+        raise Conflict(f"The batch is {found.status}. {found.reason or ''}".strip())
+    entries = _entries(session, campaign_id, batch_id, {})
+    plan = plans.load(session, Campaign.find(session, campaign_id).plan_id)
+    return plan, {experiment_id(campaign_id, number): entry for number, entry in entries.items()}
+
+
+def _fields_of(kind: Any, row: object) -> dict[str, Any]:
+    return {each.name: getattr(row, each.name) for each in fields(kind) if hasattr(row, each.name)}
+
+
+def _entries(session: Session, campaign_id: str, batch_id: str | None, positions: dict[str, int]) -> dict[int, Entry]:
+    chosen = (Experiment.campaign_id == campaign_id) & (Experiment.batch_id == batch_id if batch_id else True)
+    histories, entries = defaultdict(list), {}
+    for row in session.execute(select(Result.__table__).join(Experiment).where(chosen).order_by(Result.number)):
+        histories[row.experiment_number].append(Reported(**{name: row._mapping[name] for name in Reported.__slots__}))
+    for row in session.execute(select(Experiment.__table__).where(chosen).order_by(Experiment.number)):
+        predicted = row.predicted and {name: Prediction(**each) for name, each in row.predicted.items()}
+        more: dict[str, Any] = {
+            "predicted": predicted,
+            "history": histories[row.number],
+            "batch": positions.get(row.batch_id),
+        }
+        entries[row.number] = Entry(**_fields_of(Entry, row) | more)
+    return entries

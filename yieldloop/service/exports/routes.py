@@ -1,0 +1,74 @@
+from mimetypes import guess_type
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Query, Response
+
+from yieldloop.files.worklist import Recipe, Worklist
+from yieldloop.files.writing import NO_EMAIL, SUFFIXES, BatchFormat, CampaignFormat, write_batch, write_campaign
+from yieldloop.service.exports import actions
+from yieldloop.service.http.calls import EVERYONE, READERS, Call, Post, called_by, posted_by
+from yieldloop.service.http.schemas import CampaignId, PathId
+from yieldloop.sheets import write_text
+
+router = APIRouter(prefix="/campaigns/{campaign_id}", tags=["Files"])
+
+FILE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"description": "The file.", "content": {"*/*": {}}}},
+}
+RECIPE = {
+    "scale_umol": 10,
+    "volume_ul": 100,
+    "stocks": {
+        "catalyst": {"equivalents": 0.05, "molar": 0.05},
+        "ligand": {"equivalents": 0.1, "molar": 0.1},
+        "reactant 1": {"equivalents": 1, "molar": 1},
+        "reactant 2": {"equivalents": 1.5, "molar": 1},
+        "base": {"equivalents": 3, "molar": 1},
+    },
+}
+
+
+def _download(content: bytes, name: str) -> Response:
+    """Names are made of ids, which hold nothing that a header would take amiss."""
+    kind = "application/gzip" if name.endswith(".gz") else guess_type(name)[0] or "application/octet-stream"
+    return Response(content, media_type=kind, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+@router.get("/export", **FILE)
+def export_campaign(
+    campaign_id: CampaignId,
+    call: Annotated[Call, called_by(READERS)],
+    format: CampaignFormat = "csv",
+    email: Annotated[
+        str, Query(pattern=r"^[!-~]+@[!-~]+\.[A-Za-z]+$", description="For `ord`, which needs one.")
+    ] = NO_EMAIL,
+) -> Response:
+    """Its experiments as a table, SURF or an Open Reaction Database dataset; or `json`, an archive of all of it."""
+    content = write_campaign(call.read(actions.archive, campaign_id), format, email)
+    return _download(content, f"{campaign_id}.{SUFFIXES.get(format, format)}")
+
+
+@router.get("/batches/{batch_id}/export", **FILE)
+def export_batch(
+    campaign_id: CampaignId, batch_id: PathId, call: Annotated[Call, called_by(EVERYONE)], format: BatchFormat = "csv"
+) -> Response:
+    """A row for each well; the workbook has a map of each plate too. Fill in the results, and import the file."""
+    return _download(
+        write_batch(*call.read(actions.batch, campaign_id, batch_id, call.caller), format), f"{batch_id}.{format}"
+    )
+
+
+@router.post("/batches/{batch_id}/worklist", **FILE)
+def make_worklist(
+    campaign_id: CampaignId,
+    batch_id: PathId,
+    recipe: Annotated[Recipe, Body(examples=[RECIPE])],
+    post: Annotated[Post, posted_by(EVERYONE)],
+    part: Literal["transfers", "stocks"] = "transfers",
+) -> Response:
+    """The `transfers`, as the CSV that Opentrons' cherrypicking protocols read; or the `stocks` to weigh out."""
+    plan, entries = post.read(actions.batch, campaign_id, batch_id, post.caller)
+    worklist = Worklist(plan, list(entries.values()), recipe)
+    rows = worklist.stock_rows() if part == "stocks" else worklist.transfer_rows()
+    return _download(write_text(rows, for_excel=part == "stocks"), f"{batch_id}-{part}.csv")

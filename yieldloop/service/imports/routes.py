@@ -1,0 +1,28 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from yieldloop.service.http.calls import READERS, RUNNERS, Call, Post, called_by, posted_by
+from yieldloop.service.http.schemas import PathId
+from yieldloop.service.imports import actions
+from yieldloop.service.imports.schemas import ImportView, Upload
+
+router = APIRouter(prefix="/imports", tags=["Files"])
+
+
+@router.post(
+    "", status_code=201, response_model=ImportView, responses={200: {"model": ImportView, "description": "A dry run."}}
+)
+def import_file(
+    upload: Annotated[Upload, Form(media_type="multipart/form-data")], post: Annotated[Post, posted_by(RUNNERS)]
+) -> Response:
+    """A past screen (CSV, TSV, Excel, SURF, EDBO, Open Reaction Database), an archive, or results for running
+    experiments. Only `file` is needed. The same data twice adds nothing, and gets the first answer.
+    """
+    storing = actions.prepare(post.lab.store, upload.file.file.read(), upload.file.filename or "", upload, post.caller)
+    return post.answer(storing, status=200 if upload.dry_run else 201)
+
+
+@router.get("/{import_id}")
+def get_import(import_id: PathId, call: Annotated[Call, called_by(READERS)]) -> ImportView:
+    return call.read(actions.view, import_id)

@@ -1,0 +1,48 @@
+from fastapi import UploadFile
+from pydantic import Field
+
+from yieldloop.design.factors import Factor, Setting
+from yieldloop.design.objectives import Objective
+from yieldloop.files.options import Options
+from yieldloop.files.reading import ColumnReading
+from yieldloop.service.http.schemas import Id, View
+from yieldloop.service.results.schemas import Receipt
+
+
+class ImportOptions(Options):
+    dry_run: bool = False
+    """Show how the file is read, and store nothing."""
+    campaign_id: Id | None = None
+    """The campaign that these are results for. A batch's own file names it already."""
+    plate: int | None = Field(default=None, ge=1, le=10**9)
+    """For results that name only their wells. If absent, the one plate that is running."""
+
+
+class Upload(ImportOptions):
+    file: UploadFile
+
+
+class ImportedCampaign(View):
+    id: str | None = None
+    name: str
+    measured: int
+    experiments: int
+    candidates: int | None
+    reaction_smiles: str | None
+    factors: tuple[Factor, ...]
+    fixed: dict[str, Setting]
+    objectives: tuple[Objective, ...]
+
+
+class ImportView(View):
+    id: str | None = None
+    """Null in a dry run."""
+    campaign_id: str | None = None
+    """The campaign that was made or given results. Of a file with many reactions, the first."""
+    campaigns: list[ImportedCampaign] = []
+    training_reactions: int = 0
+    """Rows of reactions with too few results for a campaign, kept for retraining."""
+    results: list[Receipt] = []
+    columns: list[ColumnReading] = []
+    notes: list[str] = []
+    """What each cell that was no plain number or name was taken to mean, and what was left out."""

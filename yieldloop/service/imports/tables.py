@@ -1,0 +1,13 @@
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from yieldloop.service.store.tables import Document, Resource
+
+
+class Import(Resource):
+    __tablename__ = "imports"
+    noun = "import"
+
+    digest: Mapped[str] = mapped_column(unique=True)  # of what was read, however it was saved
+    answer: Mapped[Document | None]
+    key_id: Mapped[str | None] = mapped_column(ForeignKey("keys.id"))  # None from the command line

@@ -1,0 +1,147 @@
+"""Bytes to rows of text, and back. Text that a spreadsheet would take for a formula stays text."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import clevercsv
+import openpyxl
+from bs4 import UnicodeDammit
+from openpyxl.cell import WriteOnlyCell
+
+from yieldloop.errors import Fault, InvalidInput
+
+MAX_UNPACKED = 256 * 2**20
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 250_100, 1000, 10_000_000
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")  # with the quotes that may already guard it, so that guarding can be undone
+
+Grid = list[list[str]]
+Cell = str | float | None
+
+
+def unpacked(data: bytes, limit: int = MAX_UNPACKED) -> bytes:
+    """The content of a gzip file; any other, as it is."""
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1) if data[:2] == b"\x1f\x8b" else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidInput(f"The gzip file is damaged: {error}.") from None
+    if len(content) > limit:
+        raise InvalidInput(
+            f"The file unpacks to more than {limit // 2**20} MiB. Split it, or leave out unused columns."
+        )
+    return content
+
+
+def text_of(data: bytes) -> str:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InvalidInput("This is no text file, and no .xlsx workbook. Save it as CSV or .xlsx.")
+    return text
+
+
+def delimiter_of(text: str) -> str:
+    sample = "\n".join(line for line in text[:20_000].splitlines()[:60] if line.strip())
+    dialect = clevercsv.Sniffer().detect(sample, delimiters=",;\t", method="consistency")
+    return str((dialect and dialect.delimiter) or ",")
+
+
+def read_sheets(data: bytes, wanted: str | None = None) -> dict[str, Grid]:
+    """Each sheet that is not empty or hidden, by name. A text file's one sheet has the name ``."""
+    if data[:2] != b"PK":
+        text = text_of(data)
+        rows = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter_of(text), strict=True, skipinitialspace=True
+        )
+        try:
+            return {"": _within_limits([_unguarded(cell) for cell in row] for row in rows)}
+        except csv.Error as error:
+            raise InvalidInput(f"Line {rows.line_num} is not valid CSV: {error}. Look for a stray quote.") from None
+    try:
+        return _workbook(data, wanted)
+    except InvalidInput:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its XML parser met
+        raise InvalidInput(f"This is no .xlsx workbook, or it is damaged ({type(error).__name__}).") from None
+
+
+def _workbook(data: bytes, wanted: str | None) -> dict[str, Grid]:
+    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED:
+        raise InvalidInput(f"The workbook unpacks to more than {MAX_UNPACKED // 2**20} MiB. Save its table as CSV.")
+    sheets, grids = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets, {}
+    chosen = [
+        s
+        for s in sheets
+        if (s.title.strip().lower() == wanted.strip().lower() if wanted else s.sheet_state == "visible")
+    ]
+    if not chosen:
+        raise InvalidInput(Fault(f"Choose one of: {'; '.join(sheet.title for sheet in sheets)}.", ("sheet",)))
+    for sheet in chosen:
+        sheet.reset_dimensions()  # some programs state them wrongly
+        grids[sheet.title] = _within_limits([_shown(cell) for cell in row] for row in sheet.iter_rows())
+    return {name: grid for name, grid in grids.items() if any(map(any, grid))}
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, bool) or not isinstance(cell.value, int | float):
+        return "" if cell.value is None else str(cell.value)
+    is_percent = "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
+    return f"{cell.value * 100:.13g}%" if is_percent else repr(cell.value).removesuffix(".0")
+
+
+def _within_limits(rows: Iterator[list[str]]) -> Grid:
+    grid, cells = [], 0
+    for row in rows:
+        cells += len(row)
+        while row and not row[-1].strip():
+            row.pop()
+        grid.append([cell.strip() for cell in row])
+        if (row and len(grid) > MAX_ROWS) or len(row) > MAX_COLUMNS or cells > MAX_CELLS:
+            raise InvalidInput(
+                f"A table may have 250,000 rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Split it."
+            )
+    return grid
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def write_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",", *, for_excel: bool = True) -> bytes:
+    """With the byte-order mark that Excel needs to read UTF-8, unless a program is to read it."""
+    out = io.StringIO()
+    guarded = ([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    csv.writer(out, delimiter=delimiter).writerows(guarded)
+    return out.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
+
+
+def write_workbook(sheets: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
+    """Each sheet's first row is its heading."""
+    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "B2"
+        for number, column in enumerate(zip(*rows[:50], strict=False), 1):
+            widest = max(len(line) for cell in column for line in str(cell or " ").splitlines())
+            sheet.column_dimensions[openpyxl.utils.get_column_letter(number)].width = min(widest + 2, 32)
+        for number, row in enumerate(rows):
+            sheet.append([_cell(sheet, value, heading=not number) for value in row])
+    book.save(out)
+    return out.getvalue()
+
+
+def _cell(sheet: Any, value: Cell, *, heading: bool) -> Any:
+    if not (heading or (isinstance(value, str) and (_FORMULA.match(value) or value[:1] == "#" or "\n" in value))):
+        return value
+    cell = WriteOnlyCell(sheet, value)
+    if isinstance(value, str):
+        cell.data_type, cell.quotePrefix = "s", True
+    cell.font, cell.alignment = (
+        openpyxl.styles.Font(bold=heading),
+        openpyxl.styles.Alignment(wrap_text=not heading, vertical="top"),
+    )
+    return cell
