@@ -9,15 +9,17 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import clevercsv
 import openpyxl
 from bs4 import UnicodeDammit
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 from openpyxl.cell import WriteOnlyCell
 
 from yieldloop.errors import Fault, InvalidInput
 
 MAX_UNPACKED = 256 * 2**20
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 250_100, 1000, 10_000_000
+_DIALECTS = [SimpleDialect(delimiter, '"', "") for delimiter in "\t;,"]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # with the quotes that may already guard it, so that guarding can be undone
 
 Grid = list[list[str]]
@@ -46,8 +48,9 @@ def text_of(data: bytes) -> str:
 
 def delimiter_of(text: str) -> str:
     sample = "\n".join(line for line in text[:20_000].splitlines()[:60] if line.strip())
-    dialect = clevercsv.Sniffer().detect(sample, delimiters=",;\t", method="consistency")
-    return str((dialect and dialect.delimiter) or ",")
+    # Only the dialects that spreadsheets write: a SMILES is full of would-be quotes and escapes.
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, _DIALECTS)
+    return str(max(scores, key=lambda dialect: scores[dialect].P).delimiter)
 
 
 def read_sheets(data: bytes, wanted: str | None = None) -> dict[str, Grid]:

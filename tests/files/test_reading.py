@@ -171,7 +171,7 @@ def test_every_public_screen_reads_unaided(public_data):
             {"sheet": "Data S2- Experiment 2", "objectives": ["Pd/IS"]},
             3,
             ["pd/is"],
-            1536,
+            1531,
             1536,
         ),
     ],

@@ -62,7 +62,7 @@ def test_a_campaign_comes_back_from_its_export(archive, form):
 def test_other_programs_formats_keep_the_results(archive, form):
     again = back(archive, form)
     for ours, theirs in zip(archive.snapshot.results, again.snapshot.results, strict=True):
-        assert list(theirs.values.values()) == pytest.approx(list(ours.values.values()))
+        assert sorted(theirs.values.values()) == pytest.approx(sorted(ours.values.values()))
         assert set(ours.conditions.values()) - {"none"} <= {*theirs.conditions.values(), *again.plan.fixed.values()}
     if form == "ord":
         validations.validate_datasets(

@@ -21,7 +21,7 @@ UNIT_BY_ENDING = {
     r"nm": "nm",
     r"rpm": "rpm",
     r"ml": "mL",
-    r"[uµ]l": "µL",
+    r"[uµμ]l": "µL",
 }
 
 

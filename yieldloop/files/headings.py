@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 from yieldloop.chemistry.catalogue import Role
 from yieldloop.chemistry.roles import infer_role
@@ -49,11 +50,11 @@ class Heading:
 
     @cached_property
     def plain(self) -> str:
-        return " ".join(self.text.lower().split())
+        return " ".join(normalize("NFKC", self.text).lower().split())
 
     @cached_property
     def _parts(self) -> tuple[str, str | None]:
-        if found := _UNIT_APART.fullmatch(" ".join(self.text.split())):
+        if found := _UNIT_APART.fullmatch(" ".join(normalize("NFKC", self.text).split())):
             said = found[2] or found[3] or found[4] or ""
             if unit := unit_named(said) or (said if found[3] else None):  # square brackets hold any unit
                 return found[1].lower(), unit

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -89,7 +90,11 @@ def _levels(condition: Condition) -> Settings:
     for cell, _ in column.counts.most_common():
         smiles = _readable(drawn.get(cell))
         # Case matters in a SMILES, and one structure can be drawn many ways.
-        key = molecules.canonical(cell) if smiles == cell else " ".join(cell.lower().split())
+        key = (
+            molecules.canonical(cell)
+            if smiles == cell
+            else " ".join(normalize("NFKC", cell).lower().rstrip(".").split())
+        )
         is_none = key in (NONE, f"no {column.heading.name}") or (cells.is_empty(cell) and cell != "Na")
         name_of[cell] = (
             NONE if is_none else spelling.setdefault(key, cell if smiles == cell else _spelt(" ".join(cell.split())))

@@ -111,7 +111,9 @@ def _joined(upper: list[str], lower: list[str], *, always: bool) -> list[str]:
     width, spanning, joined = max(len(upper), len(lower)), "", []
     for top, below in zip(upper + [""] * (width - len(upper)), lower + [""] * (width - len(lower)), strict=True):
         spanning, below = top or spanning, "" if cells.is_empty(below) else below
-        if spanning and below and (always or cells.unit_named(below) or _DETAIL.fullmatch(below)):
+        if top and Heading(top).stated_unit and not _DETAIL.fullmatch(below) and (always or cells.unit_named(below)):
+            joined.append(top)
+        elif spanning and below and (always or cells.unit_named(below) or _DETAIL.fullmatch(below)):
             joined.append(f"{spanning} {below}" if _DETAIL.fullmatch(below) else f"{spanning} ({below.strip('()[]')})")
         else:
             joined.append(below or top)

@@ -59,4 +59,4 @@ def _risk(snapshot: Snapshot, chooser: Chooser) -> Vector:
     labels = np.repeat([2.0, 0.0], [len(snapshot.infeasible), len(snapshot.results)])
     own = Product.expected([axis_of(factor) for factor in plan.factors], device_for(len(rows) * len(chooser.pool)))
     risk = (fit_informed(own, [], rows, labels).process.mean(chooser.pool) / 2).clip(0, 1)
-    return np.square((risk - risk.min()) / (1 - risk.min() or 1))  # what all share tells none apart
+    return np.asarray(np.square((risk - risk.min()) / (1 - risk.min() or 1)))  # what all share tells none apart
