@@ -78,8 +78,9 @@ def test_a_grid_is_taken_for_the_running_plate_and_never_for_the_next(api):
     ask(api, campaign, 6)
     assert bad_fields(upload(api, grid + "C;1\n", **options)).keys() == {"well C1"}
     first = ok(upload(api, grid, **options), 201)
-    ask(api, campaign, 6)
     assert ok(upload(api, grid, **options), 201) == first
+    ask(api, campaign, 6)
+    assert "plate 2's too" in bad_fields(upload(api, grid, **options))["plate"]
     measured = {
         each["well"]: each["values"]["yield"] for each in items(api, f"{campaign}/experiments", status="measured")
     }
