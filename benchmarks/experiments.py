@@ -69,7 +69,7 @@ def plot_series(cases: dict[str, dict[str, Played]]) -> None:
 
 def main(runs: int) -> None:
     baybe = {name: sum(figures["trials"]) for name, figures in BAYBE["cold"].items()}
-    fresh, plain = play(cold, runs // 2, SCREENS), play(partial(cold, strategy="gp-ucb"), runs, SCREENS)
+    fresh, plain = play(cold, runs // 4, SCREENS), play(partial(cold, strategy="gp-ucb"), runs, SCREENS)
     taught, forgetful = (
         play(partial(lab, remembered=kept), runs, SERIES) for kept in (lambda past: past, lambda _: None)
     )
@@ -136,7 +136,7 @@ def main(runs: int) -> None:
         [
             [
                 label,
-                overall(play(partial(cold, settings={"sources": kept}), runs // 2, SCREENS), baybe),
+                overall(play(partial(cold, settings={"sources": kept}), runs // 4, SCREENS), baybe),
                 overall(thin[label], means(thin["none"])),
             ]
             for label, kept in ablations.items()

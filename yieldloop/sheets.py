@@ -86,7 +86,20 @@ def _workbook(data: bytes, wanted: str | None) -> dict[str, Grid]:
     for sheet in chosen:
         sheet.reset_dimensions()  # some programs state them wrongly
         grids[sheet.title] = _within_limits([_shown(cell) for cell in row] for row in sheet.iter_rows())
+        _fill_merged(grids[sheet.title], sheet)
     return {name: grid for name, grid in grids.items() if any(map(any, grid))}
+
+
+def _fill_merged(grid: Grid, sheet: Any) -> None:
+    """A cell merged downwards holds for each of its rows. openpyxl's streaming reader does not tell of merges."""
+    filled = 0
+    for merged in re.finditer(rb'mergeCell ref="(\w+:\w+)"', sheet._get_source().read()):
+        column, top, _, bottom = openpyxl.utils.range_boundaries(merged[1].decode())
+        for row in grid[top:bottom] if grid[top - 1 : top] and grid[top - 1][column - 1 :] else ():
+            row += [""] * (column - len(row))
+            row[column - 1], filled = grid[top - 1][column - 1], filled + column
+        if filled > MAX_CELLS:
+            raise InvalidInput("The sheet has too many merged cells. Unmerge them.")
 
 
 def _shown(cell: Any) -> str:

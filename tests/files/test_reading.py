@@ -35,12 +35,14 @@ def refusal(content, name="screen.csv", **options):
     return str(refused.value)
 
 
-def workbook(sheets, percent_column=None):
+def workbook(sheets, percent_column=None, merged=()):
     book, out = openpyxl.Workbook(), io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
         for cell in sheet[percent_column][1:] if percent_column else ():
             cell.value, cell.number_format = cell.value / 100, "0.0%"
     book.save(out)
@@ -67,6 +69,8 @@ SAVED = {
     .replace(",100,", ",373.15 K,"),
     "gzipped": gzip.compress(CLEAN.encode()),
     "a workbook": workbook({"Data": ROWS}),
+    "merged cells": workbook({"Data": ROWS}, merged=["B5:B6", "E3:E4"]),
+    "ditto marks and summaries": CLEAN.replace("3,XPhos,K3PO4", "3,XPhos,ditto") + "Max,,,,,85\nAverage yield,,,,,38\n",
     "percent-formatted cells": workbook({"Data": ROWS}, "F"),
 }
 
@@ -112,9 +116,12 @@ def test_each_word_has_one_meaning_which_the_report_shows():
         ("ligand,NMR yield,GC yield\nXPhos,85,80\nSPhos,5,7\n", "NMR yield; GC yield", {"objectives": ["nmr yield"]}),
         ("ligand,temp,yield\nXPhos,60,85\nSPhos,reflux,5\nPPh3,80,5\n", "row 3, column temp", {"ignore": ["temp"]}),
         ("ligand,temp,yield\nXPhos,60,85\nSPhos,,5\nPPh3,80,5\n", "row 3, column temp", {"ignore": ["temp"]}),
+        ("product,ligand,yield\n3a,XPhos,85\n3a,SPhos,5\n3b,XPhos,9\n", "row 4.*`factors`", {"factors": ["product"]}),
+        ("ligand,time,yield\nXPhos,30 min,85\nSPhos,2,5\n", "row 3, column time", {"ignore": ["time"]}),
+        ("ligand,yield,conv\nXPhos,5¹,85\nSPhos,8c,9\nPPh3,7,9\n", "row 2, column yield", {"objectives": ["conv"]}),
         (workbook({"Monday": ROWS, "Tuesday": ROWS}), "Monday; Tuesday", {"sheet": "tuesday"}),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_is_ambiguous_is_refused_until_the_choice_is_made(table, words, options):
     with pytest.raises(InvalidInput, match=words):
@@ -137,11 +144,11 @@ def test_what_is_no_table_or_too_large_is_refused():
 def test_outputs_and_descriptors_are_not_factors_and_no_yield_is_invented():
     rows = [
         f"{n + 1},A{n + 1},{['XPhos', 'SPhos'][n % 2]},{170 + n % 2},{20 * (n % 3)},{31_000 + 977 * n}"
-        for n in range(6)
+        for n in range(12)
     ]
     campaign = only("\n".join([",Well,Ligand,cone angle,Temp,product", *rows]).replace(",product", ",biaryl"))
     assert [factor.name for factor in campaign.plan.factors] == ["ligand", "temp"]
-    assert [(entry.well, entry.record.status) for entry in campaign.experiments][-1] == ("A6", "running")
+    assert [(entry.well, entry.record.status) for entry in campaign.experiments][-1] == ("A12", "running")
 
 
 def test_area_percent_keeps_its_name():
@@ -193,3 +200,34 @@ def test_many_reactions_become_history_and_training_data(public_data, name, rows
     reading = read((public_data / name).read_bytes(), name)
     assert len(reading.reactions) + sum(len(each.experiments) for each in reading.campaigns) == rows
     assert len(reading.reactions) > rows / 2
+
+
+@pytest.mark.parametrize(
+    ("headings", "rows", "factors"),
+    [
+        ("Ligand,T / °C,t (h),Yield", "XPhos,80,2,85|SPhos,60,4,40", ["ligand", "t °c", "t h"]),
+        (
+            "Catalyst,mol%,Ligand,mol%,Yield",
+            "3g,1,XPhos,2,85|4a,5,SPhos,10,4",
+            ["catalyst", "catalyst mol%", "ligand", "ligand mol%"],
+        ),
+        ("Base type,Rxn temp,L/Pd ratio,Yield", "KOH,60,1,85|CsF,80,2,4", ["base type", "rxn temp", "l/pd ratio"]),
+        ("Ligand,TON,Yield (%),SM (%),Mass (mg),Look", "XPhos,9,85,5,12,oil|SPhos,4,40,50,7,tar", ["ligand"]),
+        ("Ligand,Yield of byproduct (%),Conv", "XPhos,5,85|SPhos,50,40", ["ligand"]),
+        (
+            "Datum,Katalysator,Umsatz (%),Ausbeute (%)",
+            "01.02.2024,Pd(OAc)2,90,85|02.02.2024,PdCl2,70,60",
+            ["katalysator"],
+        ),
+        (
+            "Row,Column,Solvent,T,Yield (% of theoretical)",
+            "A,1,THF,60,85|A,2,THF,60,5|B,1,DMF,99,5|B,2,DMF,99,7",
+            ["solvent", "t"],
+        ),
+    ],
+)
+def test_other_labs_headings(headings, rows, factors):
+    campaign = only("\n".join([headings, *rows.split("|")]))
+    assert [factor.name for factor in campaign.plan.factors] == factors
+    assert list(campaign.snapshot.results[0].values.values()) == [85]
+    assert campaign.experiments[0].well == ("A1" if headings.startswith("Row") else None)

@@ -123,3 +123,13 @@ def test_swaggers_recipe_gives_a_worklist(api):
     transfers = list(csv.DictReader(io.StringIO(api.post(path, json=RECIPE).text)))
     assert sum(float(row["Volume (in ul)"]) for row in transfers if row["Dest Well"] == "A4") == 100
     assert "Weigh (mg)" in api.post(f"{path}?part=stocks", json=RECIPE).text
+
+
+def test_uploaded_results_keep_to_the_campaigns_units(api):
+    campaign = create(api, plate=PLATE)
+    options = {"campaign_id": campaign.rpartition("/")[2]}
+    ask(api, campaign, 6)
+    assert "not in %" in ok(upload(api, "Well,Yield (mg)\nA1,12\n", **options), 422)["detail"]
+    ok(upload(api, "Plate,Well,temperature_c (K),Yield,Outcome\nP1,A1,353.15,10,\nP1,A2,353.15,0,failed\n", **options))
+    (measured,) = items(api, f"{campaign}/experiments", status="measured")
+    assert (measured["well"], measured["conditions"]["temperature_c"]) == ("A1", 80)

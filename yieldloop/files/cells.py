@@ -46,6 +46,8 @@ def _split(text: str) -> tuple[str, str | None] | None:
     """Its digits and its unit, if it is a number."""
     if _plain(text) in _ROOM:
         return f"{ROOM_TEMPERATURE_C:g}", "°C"
+    if re.search("[¹²³⁰-⁹]", text):  # a footnote's mark, which would be taken for a digit
+        return None
     found = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").lstrip("~≈ "))
     if not found or (found[2].strip() and not unit_named(found[2])):
         return None
@@ -92,7 +94,7 @@ class Measured:
 
     state: Literal["value", "empty", "pending", "failed"]
     value: float = math.nan
-    in_percent: bool = False
+    unit: str | None = None  # as typed in the cell
     meaning: str | None = None  # for the report, where the cell is no plain number
 
 
@@ -109,11 +111,11 @@ def measured(text: str, decimal: Decimal, *, nd_is_zero: bool) -> Measured:
         return Measured("failed", meaning=f"run, but with no result{advice}")
     if word in ("trace", "traces", "tr", "quant", "quantitative"):
         value = 100.0 if word[0] == "q" else TRACE_PERCENT
-        return Measured("value", value, True, f"{value:g}%")
+        return Measured("value", value, "%", f"{value:g}%")
     value, unit = number(text.lstrip("<>≤≥= "), decimal)
     if text[0] in "<≤":
-        return Measured("value", value / 2, unit == "%", f"half of that limit, {value / 2:g}")
-    return Measured("value", value, unit == "%", f"that limit, {value:g}" if text[0] in ">≥" else None)
+        return Measured("value", value / 2, unit, f"half of that limit, {value / 2:g}")
+    return Measured("value", value, unit, f"that limit, {value:g}" if text[0] in ">≥" else None)
 
 
 def is_result(text: str) -> bool:

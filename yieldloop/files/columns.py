@@ -1,5 +1,6 @@
 """Which columns are conditions, which are results, and which are neither."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -10,6 +11,8 @@ from yieldloop.files.options import Options
 from yieldloop.files.tables import Column, Table
 
 SINGLE = ("experiment", "well", "plate", "outcome", "notes", "reaction", "task", "product")
+_LABEL = re.compile(r"\d{1,3}[a-z]{0,2}")  # as papers number their compounds
+_SET_IN = ("°C", "K", "h", "min", "M", "mM", "equiv", "mol%", "bar")
 _IGNORED = {
     "statistic": "a prediction or a spread",
     "side product": "about a side product",
@@ -53,10 +56,14 @@ def assign(table: Table, options: Options) -> Uses:
         each for each in table.columns if each in chosen["factors"] or (each in open_columns and not _place(each, uses))
     ]
     results_start = min(map(table.columns.index, uses.objectives), default=0)
+    has_results_last = any(table.columns.index(each) < results_start for each in rest)
     for condition in _conditions(rest):
-        leads = table.columns.index(condition.column) < results_start
-        if condition.column not in chosen["factors"] and (why := _no_condition(condition, rest, uses, leads=leads)):
-            uses.ignored[condition.column] = why
+        column, leads = condition.column, table.columns.index(condition.column) < results_start
+        why = _no_condition(condition, rest, uses, leads=leads)
+        if has_results_last and not (why or leads or column.heading.names_a_reagent or column.heading.unit in _SET_IN):
+            why = "it stands among the results, as something measured does"
+        if why and column not in chosen["factors"]:
+            uses.ignored[column] = why
         else:
             uses.conditions.append(condition)
     with faults.at("headings"):
@@ -94,6 +101,8 @@ def _place(column: Column, uses: Uses) -> bool:
         uses.ignored[column] = "empty"
     elif meaning == "reference":
         uses.references.append(column)
+    elif meaning == "product" and column.is_numeric and not all(map(_LABEL.fullmatch, column.filled)):
+        uses.ignored[column] = _IGNORED["measurement"]
     elif meaning in SINGLE and meaning not in uses.single:
         uses.single[str(meaning)] = column
     elif meaning:
@@ -114,7 +123,7 @@ def _conditions(columns: list[Column]) -> list[Condition]:
                 heading.role
                 and not heading.names_a_quantity
                 and len(heading.words.split()) < 3
-                and all(cell.isdecimal() for cell in column.filled)
+                and all(map(_LABEL.fullmatch, column.filled))
             )
             conditions.append(
                 Condition(column, column.is_numeric and not numbered_reagent, structures.get(heading.name))
@@ -133,7 +142,7 @@ def _no_condition(condition: Condition, columns: list[Column], uses: Uses, *, le
         )
     if len(column.counts) == 1:
         return None if heading.names_a_quantity else "a constant that is no known quantity"
-    numbers = (each.column for each in uses.conditions if each.is_number and 4 * len(each.column.counts) <= rows)
+    numbers = (each.column for each in uses.conditions if each.is_number and 12 * len(each.column.counts) <= rows)
     if twin := next(
         (
             other

@@ -37,9 +37,10 @@ class Entries:
 
     def reported(self, row: int) -> Reported | None:
         said = [(each.objective.name, each.of_row[row]) for each in self.outcomes]
-        if values := {name: cell.value for name, cell in said if cell.state == "value"}:
+        outcome, values = self.cell("outcome", row).lower(), {name: c.value for name, c in said if c.state == "value"}
+        if values and outcome not in ("failed", "infeasible", "withdrawn"):  # a blocked needle reads 0, and is no zero
             return Reported("measured", values)
-        if (outcome := self.cell("outcome", row).lower()) in get_args(ExperimentStatus)[2:]:
+        if outcome in get_args(ExperimentStatus)[2:]:
             return Reported(cast(ExperimentStatus, outcome))
         return Reported("failed") if any(cell.state == "failed" for _, cell in said) else None
 

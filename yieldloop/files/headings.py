@@ -23,22 +23,22 @@ _MEANINGS = {
     "task": r"task|reaction( name)?",
     "product": r"products?( 1)?( smiles)?",
     "objective": r"obj .*",
-    "statistic": r".*\b(std|stdev|sd|sem|error|uncertainty|variance|pred|predicted|expected|theoretical|yieldtype)\b.*",
-    "side product": r"(product [2-9]|side ?product|by ?product)\b.*",
-    "yield": r".*\byield\b.*",
+    "statistic": r".*\b(std|stdev|sd|sem|error|uncertainty|variance|pred|predicted|expected|yieldtype)\b.*|theor\w* .*",
+    "side product": r"product [2-9]\b.*|.*\b(side ?products?|by ?products?|impurit\w+|recovered|remaining)\b.*"
+    r"|(sm|starting material) (%|lcap|area).*|.*(%|lcap|area) sm",
+    "yield": r".*\b(yield|ausbeute|rendement)\b.*",
     "area": r"product 1 area|.*\b(lcap|(?<!peak )area (%|pct|percent)|(%|pct|percent) area|a %)( .*)?",
-    "conversion": r".*\b(conversion|conv)\b.*",
+    "conversion": r".*\b(conversion|conv|umsatz)\b.*",
     "ee": r"(% )?ee( %)?|enantiomeric excess( %)?",
-    "measurement": r".*\b(area|peak|counts?|height|rt min|retention|ms|nmr"
-    r"|prod|is|selectivity|purity|isomer|avg|ratio)\b.*|product .*",
+    "measurement": r".*\b(area|peak|counts?|height|rt min|retention|nmr|prod|is|selectivity|purity|isomer|avg)\b.*"
+    r"|product .*|er|dr|e r|d r|ton|tof|m z|appearance|colou?r",
     "bookkeeping": r"|#|(entry|index|idx|row|col|column|run|no|nr|number|id|exp|experiment|trial|vial|reaction|unnamed)"
-    r"( id| no| number| #| \d+)?"
-    r"|.*\b(cas|date|operator|chemist|user|author|priority"
-    r"|round|iteration|batch|type|status|purpose|procedure|replicate"
-    r"|repeat|position|inchi|inchikey|mw|supplier|source type|timestamp)|rxn .*",
+    r"( id| no| number| #| \d+)?|((source|reaction|rxn) )?(type|class|tech)|rxn name"
+    r"|.*\b(cas|date|datum|operator|chemist|user|author|priority|round|iteration|batch|status|purpose|procedure"
+    r"|replicate|repeat|position|inchi|inchikey|mw|supplier|timestamp)",
 }
 _AMOUNT = re.compile(
-    r".*\b(fraction|loading|amount|charge|volume|vol|scale|conc|concentration"
+    r".*\b(t|ratio|fraction|loading|amount|charge|volume|vol|scale|conc|concentration"
     r"|ph|pressure|time|flow|rate|speed|power|wavelength|current|voltage)\b.*"
 )
 _UNIT_APART = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|(?:/| in |,)\s*([^/,]+))")

@@ -41,10 +41,14 @@ def read_outcomes(table: Table, column: Column, options: Options, given_unit: st
     unit = given_unit or ("fraction" if is_surf else heading.stated_unit or _unit_by_meaning(table, column, read))
     if unit == "fraction":
         read = {
-            cell: each if each.in_percent else replace(each, value=round(100 * each.value, 10))
+            cell: each if each.unit == "%" else replace(each, value=round(100 * each.value, 10))
             for cell, each in read.items()
         }
         unit, notes = "%", [*notes, f"{heading.text} holds fractions, which are turned into percent."]
+    for cell in [cell for cell, each in read.items() if each.unit and unit and each.unit != unit][:3]:
+        faults.add(
+            f"{cell!r} is not in {unit}, as the column is. Is that a footnote's mark?", table.place(column, cell)
+        )
     low, high = PERCENT_RANGE
     for cell in [cell for cell, each in read.items() if unit == "%" and (each.value < low or each.value > high)][:3]:
         advice = "Mend the cell or, if the column is no percentage, give its `unit`, such as a.u."
@@ -61,11 +65,9 @@ def _unit_by_meaning(table: Table, column: Column, read: dict[str, Measured]) ->
     if column.heading.meaning not in ("yield", "area", "conversion"):
         return None
     bare = {
-        cell: each.value
-        for cell, each in read.items()
-        if each.state == "value" and not each.in_percent and not each.meaning
+        cell: each.value for cell, each in read.items() if each.state == "value" and not each.unit and not each.meaning
     }
-    if bare and max(bare.values()) <= 1 and (doubtful := [cell for cell, value in bare.items() if 0 < value < 1]):
-        message = f"No value is over 1: is {doubtful[0]} a fraction or a percentage? Set `unit` to fraction or to %."
+    if bare and max(bare.values()) <= 1.5 and (doubtful := [cell for cell, value in bare.items() if 0 < value < 1]):
+        message = f"No value is over 1.5: is {doubtful[0]} a fraction or a percentage? Set `unit` to fraction or to %."
         raise InvalidInput(Fault(message, (table.place(column, doubtful[0]),)))
     return "%"

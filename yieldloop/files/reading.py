@@ -94,11 +94,18 @@ def read_opened(opened: Archive | dict[str, sheets.Grid], filename: str, options
             reading.campaigns.append(
                 _campaign(title[:200], reaction, settings, varied or settings, entries, rows, options)
             )
+        elif not all(reactions[at] for at in rows):
+            column = (uses.single.get("task") or uses.single.get("product") or uses.single["reaction"]).heading.text
+            advice = f"To keep all rows as one campaign, put {column} in `factors`; or give the reactions as SMILES."
+            raise InvalidInput(
+                Fault(
+                    f"Its reaction has no varied conditions and no structure. {advice}",
+                    (f"row {table.numbers[rows[0]]}",),
+                )
+            )
         else:
-            reading.reactions += [
-                _example(reactions[at], settings, entries.yield_of(at), at) for at in rows if reactions[at]
-            ]
-    reading.notes += entries.notes + _omissions(table, uses, reading)
+            reading.reactions += [_example(reactions[at], settings, entries.yield_of(at), at) for at in rows]
+    reading.notes += entries.notes + _omissions(table, uses)
     return reading
 
 
@@ -184,7 +191,7 @@ def _account(table: Table, uses: Uses, settings: Sequence[Settings]) -> list[Col
     return [ColumnReading(heading=column.heading.text, read_as=said.get(column, "ignored")) for column in table.columns]
 
 
-def _omissions(table: Table, uses: Uses, reading: Reading) -> list[str]:
+def _omissions(table: Table, uses: Uses) -> list[str]:
     notes = [f"Rows {', '.join(map(str, table.skipped[:20]))} are remarks or totals, and are skipped."] * bool(
         table.skipped
     )
@@ -193,9 +200,5 @@ def _omissions(table: Table, uses: Uses, reading: Reading) -> list[str]:
         notes.append(
             "There is no yield, so the rows are planned experiments."
             + f" For results, name one of these in `objectives`: {numbers}." * bool(numbers)
-        )
-    if not (reading.campaigns or reading.reactions):
-        raise InvalidInput(
-            "No reaction has conditions that vary, or a structure to learn from. Is `task` one reaction's name?"
         )
     return notes

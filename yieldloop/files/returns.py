@@ -1,11 +1,15 @@
 """Results that come back for a campaign's experiments: as a table, or as a grid in the shape of the plate."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from yieldloop.design.factors import NumberFactor
+import numpy as np
+
+from yieldloop.design.factors import NumberFactor, Setting
 from yieldloop.design.plan import Plan
 from yieldloop.design.plates import ROW_NAMES
+from yieldloop.design.units import base_unit, convert
 from yieldloop.errors import Fault, InvalidInput
 from yieldloop.files import cells
 from yieldloop.files.columns import SINGLE, Condition, Uses, assign
@@ -14,7 +18,7 @@ from yieldloop.files.headings import Heading
 from yieldloop.files.options import Options
 from yieldloop.files.outcomes import Outcomes, read_outcomes
 from yieldloop.files.reading import the_table, with_decimal
-from yieldloop.files.settings import read_settings
+from yieldloop.files.settings import Settings, read_settings
 from yieldloop.files.tables import Column, Table
 from yieldloop.sheets import Grid
 
@@ -32,7 +36,9 @@ def read_returns(grids: dict[str, Grid], plan: Plan, options: Options) -> tuple[
     for factor in (each for each in plan.factors if Heading(each.name).name in by_name):
         column = by_name[Heading(factor.name).name]
         if isinstance(factor, NumberFactor):
-            ran[factor.name] = read_settings(table, Condition(column, is_number=True), options.decimal).of_row
+            ran[factor.name] = _in_its_unit(
+                factor, read_settings(table, Condition(column, is_number=True), options.decimal)
+            )
         else:
             spelling = {name.strip().lower(): name for name in factor.names} | {name: name for name in factor.names}
             ran[factor.name] = [
@@ -52,6 +58,18 @@ def read_returns(grids: dict[str, Grid], plan: Plan, options: Options) -> tuple[
     return {numbers[row]: each for row, each in posted.items()}, [note for each in outcomes for note in each.notes]
 
 
+def _in_its_unit(factor: NumberFactor, settings: Settings) -> list[Setting]:
+    if not (settings.unit and factor.unit) or {settings.unit, factor.unit} == {"%", "mol%"}:
+        return list(settings.of_row)
+    if base_unit(settings.unit) != base_unit(factor.unit):
+        raise InvalidInput(
+            f"The column {settings.condition.column.heading.text} is not in {factor.unit}, as its factor is."
+        )
+    return [
+        each if each == "" else float(convert(np.array(each), settings.unit, factor.unit)) for each in settings.of_row
+    ]
+
+
 def _outcomes(table: Table, plan: Plan, options: Options, by_name: dict[str, Column]) -> Iterator[Outcomes]:
     """By the objectives' own names; else the columns that are chosen, or that look like a yield, in their order."""
     named = {aim: by_name[name] for aim in plan.measured if (name := Heading(aim.name).name) in by_name}
@@ -67,6 +85,8 @@ def _outcomes(table: Table, plan: Plan, options: Options, by_name: dict[str, Col
         )
     for at, (objective, column) in enumerate(named.items()):
         unit = (None if at else options.unit) or (None if objective.unit == "%" else objective.unit or "a.u.")
+        if (stated := column.heading.stated_unit) and objective.unit not in (stated, None):
+            raise InvalidInput(f"The column {column.heading.text} is not in {objective.unit}, as {objective.name} is.")
         read = read_outcomes(table, column, options, unit)
         yield Outcomes(objective, read.of_row, read.notes)
 
@@ -75,7 +95,11 @@ def _address(entries: Entries, row: int) -> Posted:
     if experiment := entries.cell("experiment", row):
         return {"experiment_id": experiment}
     plate, well = entries.cell("plate", row), entries.cell("well", row)
-    return {"well": well, "plate": int(plate) if plate.isdecimal() else None} if well else {}
+    if not (number := re.fullmatch(r"(?:p(?:late)? ?#?(?=\d))?(\d{0,9})", plate.lower())):
+        raise InvalidInput(
+            f"Row {entries.table.numbers[row]}: give the plate by its number in the campaign, not {plate!r}."
+        )
+    return {"well": well, "plate": int(number[1]) if number[1] else None} if well else {}
 
 
 def _plate_as_table(grid: Grid, plan: Plan, options: Options) -> Table | None:

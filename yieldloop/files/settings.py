@@ -63,6 +63,9 @@ def _numbers(table: Table, condition: Condition, decimal: cells.Decimal) -> Sett
     units = Counter(unit for _, unit in typed.values() if unit)
     unit = column.heading.unit or next(iter(units), None)
     setting_of: dict[str, Setting] = {}
+    if not column.heading.unit and unit not in (None, "°C") and units.total() < len(typed):
+        bare = next(cell for cell, (_, said) in typed.items() if not said)
+        faults.add(f"Is {bare} in {unit}, as other cells are? Put the unit in the heading.", table.place(column, bare))
     for cell, (value, said) in typed.items():
         if said and base_unit(said) != base_unit(unit) and {said, unit} != {"%", "mol%"}:
             faults.add(f"{cell!r} is not in {unit}, as the column is.", table.place(column, cell))

@@ -12,7 +12,11 @@ from yieldloop.files.headings import Heading
 from yieldloop.sheets import Grid
 
 SEARCHED = 40  # rows, for the heading
-_TOTAL = re.compile(r"(grand )?(total|sum|mean|average|avg|median|std\.? ?dev|sd)s?:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand )?(total|sum|mean|average|avg|median|std\.? ?dev|sd|max|min|maximum|minimum|best)s?( \w+)?:?",
+    re.IGNORECASE,
+)
+_DITTOS = {'"', "''", "〃", "”", "ditto", "same as above"}
 _DETAIL = re.compile(r"names?|smiles|cas|id", re.IGNORECASE)
 
 
@@ -37,7 +41,7 @@ class Column:
 
     def follows(self, other: "Column") -> bool:
         """Whether the other's cell tells this one's, often enough that it is no accident."""
-        if len(self.counts) > len(other.counts) or 2 * len(other.counts) > len(self.cells):
+        if len(self.counts) > len(other.counts) or max(12, 2 * len(other.counts)) > len(self.cells):
             return False
         return len(set(zip(other.cells, self.cells, strict=True))) == len(other.counts)
 
@@ -64,7 +68,7 @@ def find_table(grid: Grid) -> Table:
     if len(rows) < 2:
         raise InvalidInput("The file has no table: it needs a row of headings, and rows under it.")
     at = max(range(min(len(rows) - 1, SEARCHED)), key=lambda at: _likeness_to_headings(rows[at][1]))
-    if _is_second_heading(rows[at + 1][1]) and rows[at + 2 :]:
+    if _is_second_heading(_without_repeats(rows[at][1], rows[at + 1][1])) and rows[at + 2 :]:
         at += 1
         headings = _joined(rows[at - 1][1], rows[at][1], always=True)
     else:
@@ -85,10 +89,13 @@ def find_table(grid: Grid) -> Table:
     if not kept:
         raise InvalidInput("The table has headings, but no rows.")
     columns = [
-        Column(Heading(text), [row[at] if at < len(row) else "" for _, row in kept]) for at, text in enumerate(headings)
+        Column(heading, _with_dittos([row[at] if at < len(row) else "" for _, row in kept]))
+        for at, heading in enumerate(_told_apart(list(map(Heading, headings))))
     ]
     return Table(
-        [each for each in columns if each.heading.text or each.filled], [number for number, _ in kept], skipped
+        _with_wells([each for each in columns if each.heading.text or each.filled]),
+        [number for number, _ in kept],
+        skipped,
     )
 
 
@@ -96,6 +103,42 @@ def _likeness_to_headings(row: list[str]) -> float:
     words = [cell for cell in row if cell and not cells.is_number(cell)]
     known = sum(len(cell) < 60 and Heading(cell).is_known for cell in words)
     return (len(words) > 1) * (2 * known + len(words) / 4 - sum(map(cells.is_number, row)) / 4)
+
+
+def _without_repeats(upper: list[str], lower: list[str]) -> list[str]:
+    """A heading that is merged over both rows stands in both."""
+    return ["" if upper[at : at + 1] == [cell] else cell for at, cell in enumerate(lower)]
+
+
+def _told_apart(headings: list[Heading]) -> list[Heading]:
+    """`T / °C` from `t (h)` by their units, and one `mol%` from another by the reagent before each."""
+    counts, apart = Counter((each.name, each.holds_smiles) for each in headings), []
+    for before, each in zip([Heading(""), *headings], headings, strict=False):
+        is_repeated = counts[each.name, each.holds_smiles] > 1
+        if is_repeated and cells.unit_named(each.text):
+            apart.append(Heading(f"{before.name} {each.text}"))
+        elif is_repeated and (unit := each.stated_unit) and each.name != each.plain:
+            apart.append(Heading(f"{each.name} {unit} ({unit})"))
+        else:
+            apart.append(each)
+    return apart
+
+
+def _with_dittos(column: list[str]) -> list[str]:
+    for at in range(1, len(column)):
+        column[at] = column[at - 1] if column[at].lower() in _DITTOS else column[at]
+    return column
+
+
+def _with_wells(columns: list[Column]) -> list[Column]:
+    """A column of letters and one of numbers are a well."""
+    named = {each.heading.words: each for each in columns}
+    letters, numbers = named.get("row"), named.get("column") or named.get("col")
+    if not (letters and numbers and all(map(str.isalpha, letters.filled))) or any(
+        c.heading.meaning == "well" for c in columns
+    ):
+        return columns
+    return [*columns, Column(Heading("well"), list(map(str.__add__, letters.cells, numbers.cells)))]
 
 
 def _is_second_heading(row: list[str]) -> bool:
@@ -108,6 +151,7 @@ def _is_second_heading(row: list[str]) -> bool:
 
 def _joined(upper: list[str], lower: list[str], *, always: bool) -> list[str]:
     """A heading that spans several columns stands only in the first. One over a whole group adds nothing."""
+    lower = _without_repeats(upper, lower)
     width, spanning, joined = max(len(upper), len(lower)), "", []
     for top, below in zip(upper + [""] * (width - len(upper)), lower + [""] * (width - len(lower)), strict=True):
         spanning, below = top or spanning, "" if cells.is_empty(below) else below
@@ -115,6 +159,8 @@ def _joined(upper: list[str], lower: list[str], *, always: bool) -> list[str]:
             joined.append(top)
         elif spanning and below and (always or cells.unit_named(below) or _DETAIL.fullmatch(below)):
             joined.append(f"{spanning} {below}" if _DETAIL.fullmatch(below) else f"{spanning} ({below.strip('()[]')})")
+        elif below and Heading(spanning).meaning == "yield" and Heading(below).meaning in (None, "measurement"):
+            joined.append(f"{below} {spanning}")
         else:
             joined.append(below or top)
     return joined
@@ -122,4 +168,4 @@ def _joined(upper: list[str], lower: list[str], *, always: bool) -> list[str]:
 
 def _is_remark(row: list[str], width: int) -> bool:
     first = next(filter(None, row))
-    return bool(_TOTAL.fullmatch(first)) or (width > 2 and len(row) == 1) or (first[:2] == "# ")
+    return bool(_TOTAL.fullmatch(first)) or (width > 2 and len(row) == 1) or bool(re.match(r"# *[A-Za-z]{2}", first))

@@ -1,7 +1,9 @@
 """A batch as transfers for a liquid handler, and the stock solutions to make up for them."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -61,6 +63,13 @@ class Source:
     reagent: Component
     molar: float | None
     solvent: str | None
+    refill: int = 0  # which of its tubes, where one does not hold enough
+
+
+def _capacity(labware: str) -> float:
+    """In µL, from the name that Opentrons gives it."""
+    found = re.search(r"_([0-9]+(?:\.[0-9]+)?)(ul|ml)", labware)
+    return float(found[1]) * (1000 if found[2] == "ml" else 1) if found else math.inf
 
 
 class Worklist:
@@ -69,7 +78,13 @@ class Worklist:
         self.transfers: dict[Source, list[tuple[int, str, float]]] = {}  # plate, well, µL
         for position, entry in enumerate(entries):
             place = (entry.plate or position // 96 + 1, entry.well or str(Well(*divmod(position % 96, 12))))
-            for source, volume in self._additions(entry, place[1]):
+            additions = list(self._additions(entry, place[1]))
+            if (total := sum(volume for _, volume in additions)) > _capacity(recipe.plate_labware) + 0.005:
+                raise InvalidInput(
+                    f"Well {place[1]} would get {total:.0f} µL, which is too much for its `plate_labware`."
+                )
+            for stock, volume in additions:
+                source = self._tube_with_room(stock, volume)
                 self.transfers.setdefault(source, []).append((*place, round(volume, 2)))
         self.plates = sorted({plate for each in self.transfers.values() for plate, *_ in each})
         ordered = enumerate(
@@ -85,6 +100,12 @@ class Worklist:
                 f"{len(self.plates)} plates and {len(self.tubes)} stocks do not fit {DECK_SLOTS} deck slots. "
                 "Limit the stocks with `max_levels`."
             )
+
+    def _tube_with_room(self, source: Source, volume: float) -> Source:
+        room = _capacity(self.recipe.source_labware) / (1 + self.recipe.spare)
+        while source in self.transfers and sum(each for *_, each in self.transfers[source]) + volume > room:
+            source = replace(source, refill=source.refill + 1)
+        return source
 
     def _additions(self, entry: Entry, well: str) -> Iterator[tuple[Source, float]]:
         parts, left = components(self.plan, entry.planned), self.recipe.volume_ul

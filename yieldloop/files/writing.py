@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
-from yieldloop.design.factors import NumberFactor, ReagentFactor
+from yieldloop.design.checks import survey
+from yieldloop.design.factors import ContinuousFactor, NumberFactor, ReagentFactor
 from yieldloop.design.objectives import Objective
 from yieldloop.design.plan import Plan
 from yieldloop.design.plates import ROW_NAMES, Well
@@ -61,6 +62,11 @@ def write_next_plate(archive: Archive, new: Sequence[Entry], form: BatchFormat) 
         )
         pending: Row = {_heading(plan.objectives[0], first=True): "PENDING", "outcome": None}
         rows += [_row(plan, Entry(conditions)) | pending for conditions in left]
+    else:  # a row for each setting that is on offer and has not been run
+        for factor in (each for each in plan.factors if not isinstance(each, ContinuousFactor)):
+            used = {entry.planned[factor.name] for entry in entries}
+            offered = (setting for setting in map(factor.decode, survey(factor).tolist()) if setting not in used)
+            rows += [_row(plan, Entry(new[0].planned | {factor.name: each})) | {"outcome": None} for each in offered]
     return _with_maps(rows, new, form)
 
 

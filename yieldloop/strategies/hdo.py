@@ -1,12 +1,7 @@
 """`hdo`: knowledge first, the campaign's own results more and more, and a search that widens when it stalls."""
 
-import math
-
 import numpy as np
 
-from yieldloop.design.factors import LevelFactor
-from yieldloop.design.plan import Plan
-from yieldloop.design.rows import Rows
 from yieldloop.knowledge import Knowledge
 from yieldloop.priors import history
 from yieldloop.snapshot import Snapshot, Vector
@@ -21,7 +16,6 @@ from yieldloop.strategies.ucb import UpperBound
 
 # UCB's weight is the plan's, times a factor that rises over this range as experiments go by without a new best.
 NARROWEST, WIDEST, PATIENCE = 0.67, 1.5, 40
-WHIM = 0.1  # in standard scores
 HEDGED = 2  # of every five picks before any result, this one ignores earlier campaigns, which may mislead
 
 
@@ -32,7 +26,6 @@ class Hybrid(UpperBound):
         self.base_exploration, self.stalled, self.turn = self.exploration, snapshot.since_best, len(snapshot.running)
         parts = model.fit.contributions(self.outlook.posterior.points[: len(self.pool)])
         self.untested = 0.0 if snapshot.results else parts.get(history.NAME, 0.0)
-        self.whim = _whim(snapshot.plan, self.pool)
         self.explanation, self.details = leaning(model, self.outlook)
         self.details["exploration"] = round(self._widened(), 3)
 
@@ -43,7 +36,7 @@ class Hybrid(UpperBound):
 
     def scores(self) -> Vector:
         self.exploration = self._widened()
-        return self.bounds() + self.whim - (self.untested if self.turn % 5 == HEDGED else 0)
+        return self.bounds() - (self.untested if self.turn % 5 == HEDGED else 0)
 
     def take(self, position: int) -> None:
         super().take(position)
@@ -52,16 +45,6 @@ class Hybrid(UpperBound):
     def in_order(self, positions: list[int]) -> list[int]:
         promise = self.outlook.mean + self.outlook.first_sd
         return positions if np.any(self.untested) else sorted(positions, key=lambda position: -promise[position])
-
-
-def _whim(plan: Plan, pool: Rows) -> Vector:
-    """No source tells levels apart as finely as this, so the seed settles such near ties."""
-    rng = np.random.default_rng(plan.seed)
-    levels = [
-        (f, codes.astype(int)) for f, codes in zip(plan.factors, pool.T, strict=True) if isinstance(f, LevelFactor)
-    ]
-    whims = (rng.standard_normal(factor.count)[codes] for factor, codes in levels)
-    return WHIM / math.sqrt(len(plan.factors)) * sum(whims, np.zeros(len(pool)))
 
 
 def chooser(snapshot: Snapshot, knowledge: Knowledge, size: int, rng: np.random.Generator) -> Chooser:
