@@ -1,0 +1,53 @@
+"""What a model has seen, and so how a pair lies outside it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from yieldloop.kinetics.ligands import FEATURES, Ligand
+from yieldloop.kinetics.study import Arene, Case
+from yieldloop.kinetics.substrates import Substrate, parent, read_substrate
+
+SIGMA_MARGIN = 0.05  # about how far tables of σ differ
+
+
+class Experience:
+    def __init__(self, cases: Sequence[Case]) -> None:
+        self.ligands = list(dict.fromkeys(case.ligand for case in cases))
+        self.substrates = {case.substrate.smiles: case.substrate for case in cases}
+        self.leaving_groups = list(dict.fromkeys(each.leaving_group for each in self.substrates.values()))
+        counts = np.array([each.counts for each in self.ligands])
+        self._ranges = list(zip(FEATURES, counts.min(axis=0), counts.max(axis=0), strict=True))
+
+    def substrate(self, arene: Arene) -> Substrate:
+        """A measured substrate keeps the constants that it was fitted with, unless others are given."""
+        measured = self.substrates.get(read_substrate(arene.substrate).smiles)
+        return measured if measured and arene.sigma_meta is None and arene.sigma_para is None else arene.described()
+
+    def reference(self, substrate: Substrate | None = None) -> Substrate:
+        """The unsubstituted substrate, on which the split of the barrier rests."""
+        return parent(substrate.leaving_group if substrate else self.leaving_groups[0])
+
+    def outside(self, case: Case) -> list[str]:
+        return [*self._ligand_outside(case.ligand), *self._substrate_outside(case.substrate)]
+
+    def covers(self, ligand: Ligand) -> bool:
+        return not any(self._ligand_outside(ligand))
+
+    def _ligand_outside(self, ligand: Ligand) -> Iterator[str]:
+        for count, (name, low, high) in zip(ligand.counts, self._ranges, strict=True):
+            if not low <= count <= high:
+                seen = f"{low:g} to {high:g}" if low < high else f"{low:g}"
+                yield f"The ligand's count of {name} is {count:g}; the measured ligands have {seen}."
+
+    def _substrate_outside(self, substrate: Substrate) -> Iterator[str]:
+        seen = self.substrates.values()
+        if substrate.leaving_group not in self.leaving_groups:
+            yield f"No measured substrate has this leaving group ({substrate.leaving_group or 'unknown'})."
+        for name, symbol in (("sigma_meta", "σm"), ("sigma_para", "σp"), ("sigma", "σm + σp")):
+            value, values = getattr(substrate, name), [getattr(each, name) for each in seen]
+            if not min(values) - SIGMA_MARGIN <= value <= max(values) + SIGMA_MARGIN:
+                yield f"{symbol} is {value:.2f}; the measured substrates have {min(values):.2f} to {max(values):.2f}."
+        for name, words in (("ortho_groups", "ortho groups"), ("ring_heteroatoms", "heteroatoms in the ring")):
+            if (count := getattr(substrate, name)) not in {getattr(each, name) for each in seen}:
+                yield f"The substrate's count of {words} is {count}, as no measured substrate's is."

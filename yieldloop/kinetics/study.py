@@ -1,0 +1,124 @@
+"""What a kinetics model is fitted to: rate constants of pairs of a ligand and a substrate, at one temperature."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from yieldloop.design.base import Frozen, Label, Name, Number
+from yieldloop.errors import Fault, Faults, InvalidInput
+from yieldloop.kinetics.eyring import Eyring, RateUnit
+from yieldloop.kinetics.ligands import Ligand, ligand_of
+from yieldloop.kinetics.substrates import Substrate, read_substrate, substrate_of
+
+Method = Literal["gp", "chan-2023"]
+
+SHIPPED = "shipped-kinetics"  # the Sonogashira model's id
+FEWEST: dict[Method, int] = {"gp": 8, "chan-2023": 20}
+MOST = 2000
+SAME_TEMPERATURE = 0.5  # K: 353 is 80 °C
+
+
+def _is_a_monophosphine(text: str) -> str:
+    ligand_of(text)
+    return text
+
+
+def _is_a_structure(text: str) -> str:
+    read_substrate(text)
+    return text
+
+
+def _is_a_rate(k: float) -> float:
+    if k <= 0:
+        raise InvalidInput("A rate constant must be above zero. Leave out a pair that did not react.")
+    if not 1e-20 < k < 1e20:
+        raise InvalidInput("No measured rate constant is so small or so large; check its exponent.")
+    return k
+
+
+LigandText = Annotated[Label, AfterValidator(_is_a_monophosphine)]
+Sigma = Annotated[Number, Field(ge=-5, le=5)]
+Kelvin = Annotated[Number, Field(ge=150, le=700)]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A pair, as the models see it."""
+
+    ligand: Ligand
+    substrate: Substrate
+
+
+class Arene(Frozen):
+    substrate: Annotated[Label, AfterValidator(_is_a_structure)]
+    """An aryl halide or triflate, as SMILES."""
+    sigma_meta: Sigma | None = None
+    """With `sigma_para`, the whole substrate's Hammett constants, in place of those read from its structure."""
+    sigma_para: Sigma | None = None
+
+    def described(self) -> Substrate:
+        faults = Faults()
+        with faults.at("substrate"):
+            return substrate_of(self.substrate, self.sigma_meta, self.sigma_para)
+        raise InvalidInput(*faults.found)
+
+
+class Pair(Arene):
+    ligand: LigandText
+    """A monophosphine, as SMILES or by its catalogue name."""
+
+
+class Measurement(Pair):
+    k: Annotated[Number, AfterValidator(_is_a_rate)]
+    temperature_k: Kelvin | None = None
+    """Only checked against the study's."""
+    validation: bool = False
+    """`chan-2023` chooses its members on these rows, or on a random quarter if none is marked."""
+
+    @model_validator(mode="after")
+    def _has_constants(self) -> Self:
+        self.described()
+        return self
+
+    @property
+    def case(self) -> Case:
+        return Case(ligand_of(self.ligand), self.described())
+
+
+class Search(Frozen):
+    """The size of `chan-2023`'s search."""
+
+    waves: int = Field(default=3, strict=True, ge=1, le=20)
+    """Optuna learns from each wave of candidates before it proposes the next."""
+    side_by_side: int = Field(default=48, strict=True, ge=1, le=256)
+    epochs: int = Field(default=4000, strict=True, ge=1, le=10_000)
+    batch_size: int = Field(default=51, strict=True, ge=5, le=MOST)
+    seed: int = Field(default=0, strict=True, ge=0, lt=2**31)
+
+
+class Study(Frozen):
+    name: Name | None = None
+    temperature_k: Kelvin
+    rate_unit: RateUnit
+    method: Method = "gp"
+    search: Search = Search()
+    measurements: tuple[Measurement, ...] = Field(max_length=MOST)
+
+    @model_validator(mode="after")
+    def _can_be_fitted(self) -> Self:
+        faults = Faults()
+        if len({each.case for each in self.measurements}) < (fewest := FEWEST[self.method]):
+            faults.add(f"Too few measurements: {self.method} needs at least {fewest} different pairs.", "measurements")
+        for position, each in enumerate(self.measurements):
+            if each.temperature_k and abs(each.temperature_k - self.temperature_k) > SAME_TEMPERATURE:
+                mixed = f"Mixed temperatures: {each.temperature_k:g} K in a study at {self.temperature_k:g} K."
+                faults.add(f"{mixed} Fit one model for each temperature.", "measurements", position, "temperature_k")
+        faults.raise_any()
+        if self.measurements and all(each.validation for each in self.measurements):
+            raise InvalidInput(Fault("Leave some rows unmarked by `validation`, to train on.", ("measurements",)))
+        return self
+
+    @property
+    def eyring(self) -> Eyring:
+        return Eyring(self.temperature_k, self.rate_unit)
