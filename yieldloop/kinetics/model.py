@@ -126,7 +126,10 @@ class KineticsModel:
         )
 
     def _explained(self, prediction: Prediction, case: Case) -> Prediction:
-        reference, substrates = self._reference(case), {**self.experience.substrates, prediction.substrate: case.substrate}
+        reference, substrates = (
+            self._reference(case),
+            {**self.experience.substrates, prediction.substrate: case.substrate},
+        )
         atoms = atom_shares(self.predictor, self.eyring, reference)
         plot = hammett_plot(self.predictor, reference, list(substrates.values()))
         return prediction.model_copy(update={"atoms": atoms, "hammett": plot})

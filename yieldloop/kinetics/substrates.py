@@ -58,7 +58,7 @@ def read_substrate(text: str) -> Substrate:
     smiles, ranks = Chem.MolToSmiles(molecule), Chem.CanonicalRankAtoms(molecule, breakTies=False)
     for name, pattern in _PATTERNS.items():
         if sites := molecule.GetSubstructMatches(pattern):
-            substrate = _around(molecule, *sites[0][:2], Substrate(smiles, name))
+            substrate = _around(molecule, sites[0][0], sites[0][1], Substrate(smiles, name))
             unlike = len({ranks[site[0]] for site in sites}) > 1
             return replace(substrate, lacks=(f"an arene with unlike {name}s",)) if unlike else substrate
     return Substrate(smiles, None, lacks=("a substrate that is no aryl halide or triflate",))

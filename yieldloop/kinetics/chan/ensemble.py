@@ -32,7 +32,10 @@ class Ensemble:
 
         cases, held_out = [each.case for each in study.measurements], validation_rows(study)
         ligands, numbers, sigmas = numbered(cases)
-        rates, layout = Rates(numbers, sigmas, torch.tensor([each.k for each in study.measurements])), layout_of(ligands)
+        rates, layout = (
+            Rates(numbers, sigmas, torch.tensor([each.k for each in study.measurements])),
+            layout_of(ligands),
+        )
         encoder_for = partial(MessagePassing, rounds_of(ligands, layout))
         members = best_members(encoder_for, len(layout), rates[~held_out], rates[held_out], study.eyring, study.search)
         weights = torch.stack([each.weights for each in members], 1)
