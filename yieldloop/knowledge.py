@@ -3,9 +3,20 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from yieldloop.errors import InvalidInput
+from yieldloop.kinetics.model import KineticsModel
+from yieldloop.kinetics.study import SHIPPED
 from yieldloop.mpnn.ranker import Ranker
 from yieldloop.priors.prior import Prior
 from yieldloop.snapshot import Snapshot
+
+
+def shipped_kinetics(model_id: str) -> KineticsModel:
+    if model_id != SHIPPED:
+        raise InvalidInput(
+            f"There is no kinetics model {model_id!r}. Name {SHIPPED!r}, or give `Knowledge(kinetics=)`."
+        )
+    return KineticsModel.shipped()
 
 
 @dataclass(frozen=True)
@@ -15,3 +26,4 @@ class Knowledge:
     ranker: Callable[[], Ranker] = Ranker.shipped
     prior: Callable[[], Prior] = Prior.shipped
     history: Mapping[str, Snapshot] = field(default_factory=dict)  # earlier campaigns, by name
+    kinetics: Callable[[str], KineticsModel] = shipped_kinetics  # by the id that a plan names

@@ -19,7 +19,7 @@ ROBOT_MAY = {
     "annotate_experiment",
 }
 ADMIN_ONLY = {"issue_key", "list_keys", "revoke_key", "retrain", "promote_model"}
-POSTS_THAT_READ = {"rank_conditions", "predict_conditions", "explain_campaign"}
+POSTS_THAT_READ = {"rank_conditions", "predict_conditions", "explain_campaign", "predict_rates"}
 
 
 def test_every_route_admits_just_its_roles(api, api_as, deployment):

@@ -2,7 +2,7 @@
 
 import typer
 
-from yieldloop.cli import demo, models, rank, serving, train
+from yieldloop.cli import demo, kinetics, models, rank, serving, train
 from yieldloop.cli.reporting import plain_errors
 
 # A traceback's local variables would show keys and structures.
@@ -22,3 +22,4 @@ for command in (
     serving.migrate,
 ):
     app.command()(plain_errors(command))
+app.add_typer(kinetics.app, name="kinetics")

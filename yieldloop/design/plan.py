@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation, field_validator, model_validator
 
 from yieldloop.chemistry.molecules import Reaction, parse_reaction
-from yieldloop.design.base import Frozen, Number, refuse_repeats, unknown
+from yieldloop.design.base import Frozen, Name, Number, refuse_repeats, unknown
 from yieldloop.design.constraints import column_of
 from yieldloop.design.factors import Codes, Setting
 from yieldloop.design.objectives import Objective, Values
@@ -67,6 +67,8 @@ class Brief(Layout):
     """A hunch: for any factor, the settings that you expect to do well."""
     start_from: SkipValidation[Conditions | None] = None
     """A condition that is known to work. It is suggested first, and `hdo` expects more of those like it."""
+    kinetics_model: Name | None = None
+    """The id of a kinetics model. `hdo` then expects more of the phosphines that it finds fast."""
     seed: int = Field(default=0, strict=True, ge=0, lt=2**63)
 
     @field_validator("objectives")

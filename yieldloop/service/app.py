@@ -12,6 +12,7 @@ from yieldloop.service.campaigns.routes import router as campaigns
 from yieldloop.service.experiments.routes import router as experiments
 from yieldloop.service.http import limits, problems
 from yieldloop.service.keys.routes import router as keys
+from yieldloop.service.kinetics.routes import router as kinetics
 from yieldloop.service.lab import Lab
 from yieldloop.service.models.routes import router as models
 from yieldloop.service.rankings.routes import router as rankings
@@ -47,6 +48,7 @@ def create_app(lab: Lab) -> FastAPI:
     problems.answer_errors(app)
     for router in (campaigns, batches, results, experiments, answers, spaces, rankings, models, trainings, keys):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
+    app.include_router(kinetics, prefix="/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["Health"])
     async def health() -> dict[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from yieldloop.design.plan import Plan
 from yieldloop.design.rows import Rows
 from yieldloop.knowledge import Knowledge
-from yieldloop.priors import textbook
+from yieldloop.priors import kinetics, textbook
 from yieldloop.priors.history import History, relevant
 from yieldloop.priors.hunches import hunches
 from yieldloop.snapshot import Snapshot, Vector
@@ -15,6 +15,7 @@ from yieldloop.surrogates.product import Product
 GENERAL = (Belief(0.8, 1.3, 0.5), Belief(0.2, 0, 0.3))  # it holds here, or it does not
 GENERAL_BESIDE_HISTORY = (Belief(0.7, 1, 0.5), Belief(0.3, 0, 0.3))
 HUNCH = (Belief(0.7, 1.5, 0.5), Belief(0.3, 0, 0.4))
+KINETICS = (Belief(0.7, 1, 0.5), Belief(0.3, 0, 0.3))  # a rate need not limit the yield
 GENERAL_IN_PAST = 0.7  # taken off earlier campaigns' results, so that it does not count twice
 
 
@@ -41,6 +42,8 @@ def gather(plan: Plan, knowledge: Knowledge, sample: Rows, own: Product, *, with
         return GENERAL_IN_PAST * sum(predictions, 0 * past.merits)
 
     sources = general(plan) + (hunches(plan).as_source("your hunches", *HUNCH) if with_hunches else [])
+    if plan.kinetics_model and plan.objectives[0].measures_product:
+        sources += kinetics.effects(plan, knowledge.kinetics(plan.kinetics_model)).as_source("kinetics", *KINETICS)
     if not pasts:
         return Sources(sources, None)
     history = History(plan, pasts, expected, sample, own)

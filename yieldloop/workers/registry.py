@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache, cached
 
 from yieldloop import storage
+from yieldloop.kinetics.model import KineticsModel
 from yieldloop.knowledge import Knowledge
 from yieldloop.mpnn.ranker import Ranker
 from yieldloop.priors.prior import Prior
@@ -21,8 +22,8 @@ from yieldloop.snapshot import Snapshot
 Loadable = TypeVar("Loadable", Ranker, Prior)
 
 
-@cached(LRUCache(8), lock=Lock())
-def load(store: Store, kind: type[Loadable], model_id: str) -> Any:
+@cached(LRUCache(16), lock=Lock())
+def load(store: Store, kind: type[Ranker | Prior | KineticsModel], model_id: str) -> Any:
     with store.reading() as session:
         content = Model.find(session, model_id).content
     return kind.from_bytes(content) if content else kind.shipped()
@@ -41,6 +42,7 @@ def knowledge(store: Store, models: dict[ModelKind, str], history: Mapping[str, 
         ranker=lambda: load(store, Ranker, models["ranker"]),
         prior=lambda: load(store, Prior, models["prior"]),
         history={id: _past(store, id, bookmark) for id, bookmark in history.items()},
+        kinetics=lambda model_id: load(store, KineticsModel, model_id),
     )
 
 

@@ -10,6 +10,7 @@ from yieldloop.service.jobs.tables import QUEUE_OF
 
 def warm_up() -> None:
     from yieldloop.campaign import Campaign  # loads torch, which an API process with workers never does
+    from yieldloop.kinetics.model import KineticsModel
 
     for kind in (kind for kind, queue in QUEUE_OF.items() if queue == "suggest"):
         import_module(f"yieldloop.workers.jobs.{kind}")
@@ -24,4 +25,5 @@ def warm_up() -> None:
         for value, experiment in enumerate(campaign.ask(12)):
             campaign.tell(experiment, value)
         campaign.ask(1)
+    KineticsModel.shipped().ask(pairs=[{"ligand": "PCy3", "substrate": "Brc1ccccc1"}])
     gc.freeze()  # or every full collection would walk all of torch, in the middle of some request

@@ -18,6 +18,7 @@ from yieldloop.service.campaigns.schemas import (
 from yieldloop.service.campaigns.tables import Campaign, CampaignStatus
 from yieldloop.service.http.paging import Page, Paging
 from yieldloop.service.keys.tables import Key
+from yieldloop.service.models import actions as models
 from yieldloop.service.refusals import Conflict
 from yieldloop.service.spaces.tables import Space
 from yieldloop.service.store.database import insert_if_new
@@ -59,6 +60,8 @@ def _check_references(session: Session, new: NewCampaign | NewCampaignInSpace) -
                 faults.add(f"There is no campaign {campaign_id!r}.", "learn_from", position)
     if isinstance(new, NewCampaignInSpace) and not session.scalar(select(Space.id).where(Space.id == new.space_id)):
         faults.add(f"There is no search space {new.space_id!r}.", "space_id")
+    if new.kinetics_model and not models.kinetics(session, new.kinetics_model):
+        faults.add(f"There is no kinetics model {new.kinetics_model!r} that is ready.", "kinetics_model")
     faults.raise_any()
 
 

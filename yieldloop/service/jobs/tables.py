@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from yieldloop.service.store.tables import Document, Resource, now
 
-JobKind = Literal["suggest", "predict", "explain", "rank", "train"]
+JobKind = Literal["suggest", "predict", "explain", "rank", "train", "fit_kinetics", "search_kinetics", "ask_kinetics"]
 JobStatus = Literal["pending", "ready", "failed"]
 Queue = Literal["suggest", "train"]
 
@@ -16,6 +16,9 @@ QUEUE_OF: dict[JobKind, Queue] = {
     "explain": "suggest",
     "rank": "suggest",
     "train": "train",
+    "fit_kinetics": "suggest",
+    "search_kinetics": "train",
+    "ask_kinetics": "suggest",
 }
 
 

@@ -3,9 +3,11 @@ from typing import Any, get_args
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from yieldloop.kinetics.study import SHIPPED
 from yieldloop.service.http.paging import Page, Paging
 from yieldloop.service.models.schemas import ModelView
 from yieldloop.service.models.tables import Model, ModelKind
+from yieldloop.service.refusals import Conflict
 from yieldloop.service.store.database import insert_if_new
 from yieldloop.service.store.tables import now
 
@@ -14,10 +16,17 @@ def register_shipped(session: Session) -> None:
     for kind in get_args(ModelKind):
         description = "The model that comes with this release."
         insert_if_new(session, Model, id=f"shipped-{kind}", kind=kind, description=description, current_of=kind)
+    description = "Sonogashira couplings of aryl bromides, at 353 K and in 1/h. It comes with this release."
+    insert_if_new(session, Model, id=SHIPPED, kind="kinetics", description=description)
 
 
 def current_ids(session: Session) -> dict[ModelKind, str]:
-    return dict(session.execute(select(Model.kind, Model.id).where(Model.current_of.is_not(None))).all())
+    current = session.execute(select(Model.kind, Model.id).where(Model.current_of.is_not(None)))
+    return {kind: model_id for kind, model_id in current if kind != "kinetics"}
+
+
+def kinetics(session: Session, model_id: str) -> Model | None:
+    return session.scalar(select(Model).where(Model.id == model_id, Model.kind == "kinetics"))
 
 
 def lock_kind(session: Session, kind: ModelKind) -> None:
@@ -34,6 +43,8 @@ def add(session: Session, **fields: Any) -> Model:
 
 def promote(session: Session, model_id: str) -> ModelView:
     model = Model.find(session, model_id)
+    if model.kind == "kinetics":
+        raise Conflict("No kinetics model is the current one. Name it in a campaign's `kinetics_model` instead.")
     lock_kind(session, model.kind)
     session.execute(update(Model).where(Model.current_of == model.kind).values(current_of=None))
     session.execute(update(Model).where(Model.id == model.id).values(current_of=model.kind, promoted_at=now()))

@@ -1,12 +1,12 @@
 from datetime import datetime
 
 from yieldloop.service.http.schemas import View
-from yieldloop.service.models.tables import ModelKind
+from yieldloop.service.models.tables import StoredKind
 
 
 class ModelView(View):
     id: str
-    kind: ModelKind
+    kind: StoredKind
     current: bool
     description: str
     score: float | None

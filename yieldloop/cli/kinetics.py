@@ -1,0 +1,157 @@
+"""`yieldloop kinetics`: rate constants from a table."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.table import Table
+
+from yieldloop.cli.reporting import console, plain_errors
+from yieldloop.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from yieldloop.kinetics.questions import Answer, Prediction
+
+app = typer.Typer(help="Predict and explain rate constants from a ligand's structure.", no_args_is_help=True)
+
+# For each field, the headings that it may stand under.
+STRUCTURES = {
+    "ligand": ("ligand_smiles", "ligand"),
+    "substrate": ("substrate_smiles", "aryl_bromide_smiles", "substrate"),
+}
+SIGMAS = ("sigma_meta", "sigma_para")
+
+TableFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, with a heading for each column.")]
+ModelFile = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="From `fit`. By default, the Sonogashira model.")
+]
+Hours = Annotated[float | None, typer.Option(help="Also give the conversion after so many hours.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as the API gives it.")]
+
+
+@app.command()
+@plain_errors
+def fit(
+    table: TableFile,
+    rate_unit: Annotated[str, typer.Option(help="Of the column k: 1/s, 1/min or 1/h.")],
+    temperature_k: Annotated[float | None, typer.Option(help="Unless the table has such a column.")] = None,
+    out: Annotated[Path, typer.Option(dir_okay=False)] = Path("kinetics.safetensors"),
+    method: Annotated[str, typer.Option(help="gp takes seconds; chan-2023 takes minutes.")] = "gp",
+) -> None:
+    """Fit a model to the columns ligand, substrate and k."""
+    from yieldloop.kinetics.study import Study
+
+    rows = _records(table, ("k", "temperature_k", *SIGMAS))
+    temperature = temperature_k or next((row["temperature_k"] for row in rows if "temperature_k" in row), None)
+    if temperature is None:
+        raise InvalidInput("Give --temperature-k, or a column temperature_k.")
+    study = Study(temperature_k=temperature, rate_unit=rate_unit, method=method, measurements=rows)
+
+    from yieldloop.kinetics.model import KineticsModel  # after the checks: it loads torch
+    from yieldloop.storage import write_atomically
+
+    model = KineticsModel.fit(study)
+    write_atomically(out, model.to_bytes())
+    seen = f"{len(rows)} rates of {model.summary.ligands} ligands and {model.summary.substrates} substrates"
+    console.print(f"Wrote {out}, fitted to {seen}.", *model.summary.warnings)
+
+
+@app.command()
+@plain_errors
+def predict(
+    table: TableFile,
+    model: ModelFile = None,
+    time_h: Hours = None,
+    explain: Annotated[bool, typer.Option(help="Add each atom's share and the Hammett plot to the JSON.")] = False,
+    measure_next: Annotated[int, typer.Option(help="Also choose this many of the rows to measure.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Predict k for the columns ligand and substrate."""
+    asked = {"time_h": time_h, "explain": explain, "measure_next": measure_next}
+    _show(_ask(model, pairs=_records(table, SIGMAS), **asked), as_json or explain)
+
+
+@app.command()
+@plain_errors
+def rank(
+    substrate: Annotated[str, typer.Argument(help="As SMILES, in quotes.")],
+    ligands: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A table with a column ligand.")
+    ] = None,
+    model: ModelFile = None,
+    sigma_meta: float | None = None,
+    sigma_para: float | None = None,
+    count: Annotated[int, typer.Option(min=1)] = 10,
+    time_h: Hours = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the catalogue's phosphines, or a table's, for a substrate."""
+    listed = [row.get("ligand") for row in _records(ligands, ())] if ligands else None
+    contest = {"substrate": substrate, "sigma_meta": sigma_meta, "sigma_para": sigma_para, "ligands": listed}
+    answer = _ask(model, rank=contest, time_h=time_h)
+    _show(answer.model_copy(update={"ranking": answer.ranking[:count]}), as_json)
+
+
+def _read_table(path: Path) -> list[dict[str, str]]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file, restval=""))
+    except (csv.Error, UnicodeDecodeError) as error:
+        raise InvalidInput(f"{path.name} is not CSV in UTF-8: {error}") from None
+
+
+def _records(path: Path, numbers: Sequence[str]) -> list[dict[str, Any]]:
+    """Each row's structures and numbers. Other columns and empty cells are left out."""
+    records = []
+    for row in _read_table(path):
+        cells = {name.strip().lower(): cell.strip() for name, cell in row.items() if name and cell.strip()}
+        record: dict[str, Any] = {name: _number(cells[name]) for name in numbers if name in cells}
+        for field, headings in STRUCTURES.items():
+            if found := [cells[heading] for heading in headings if heading in cells]:
+                record[field] = found[0]
+        records += [record] if cells else []
+    return records
+
+
+def _number(cell: str) -> float | str:
+    try:
+        return float(cell)
+    except ValueError:
+        return cell  # to be refused with its row, along with all else that is wrong
+
+
+def _ask(file: Path | None, **fields: Any) -> "Answer":
+    from yieldloop.kinetics.questions import Question
+
+    question = Question(**fields)
+
+    from yieldloop.kinetics.model import KineticsModel  # after the checks: it loads torch
+
+    return (KineticsModel.from_bytes(file.read_bytes()) if file else KineticsModel.shipped()).ask(question)
+
+
+def _show(answer: "Answer", as_json: bool) -> None:
+    if as_json:
+        return typer.echo(answer.model_dump_json(indent=2))
+    parts = {"Predictions": answer.predictions, "Ranking": answer.ranking, "Measure next": answer.measure_next}
+    for title, predictions in ((title, each) for title, each in parts.items() if each):
+        timed = ["conversion"] * (predictions[0].conversion is not None)
+        table = Table(title=f"{title}, at {answer.temperature_k:g} K; barriers in kcal/mol")
+        for heading in ("", "ligand", "substrate", f"k, {answer.rate_unit}", "90%", "ΔG‡(L)", "ΔG‡(L-S)", *timed):
+            table.add_column(heading, overflow="fold")
+        for number, each in enumerate(predictions, 1):
+            table.add_row(f"{number}{'*' * bool(each.outside)}", *_cells(each))
+        console.print(table)
+        for number, each in enumerate(predictions, 1):
+            if each.outside:
+                console.print(f"{number}* lies outside what the model has seen.", *each.outside)
+    return None
+
+
+def _cells(each: "Prediction") -> list[str]:
+    rates = [f"{each.k:.3g}", f"{each.k_low:.3g} to {each.k_high:.3g}"]
+    barriers = [f"{each.barrier_ligand:.2f}", f"{each.barrier_substrate:+.2f}"]
+    conversion = [] if each.conversion is None else [f"{each.conversion:.0f}%"]
+    return [each.ligand_name or each.ligand, each.substrate, *rates, *barriers, *conversion]

@@ -1,0 +1,1 @@
+"""Kinetics models, and their predictions."""

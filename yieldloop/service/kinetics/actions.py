@@ -1,0 +1,38 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from yieldloop.kinetics.questions import Question
+from yieldloop.kinetics.study import SHIPPED, Method, Study
+from yieldloop.service.jobs import actions as jobs
+from yieldloop.service.jobs.schemas import Accepted
+from yieldloop.service.jobs.tables import Job, JobKind
+from yieldloop.service.kinetics.schemas import KineticsAnswerView, KineticsModelView
+from yieldloop.service.models import actions as models
+from yieldloop.service.refusals import Conflict, NotFound
+
+JOB_FOR: dict[Method, JobKind] = {"gp": "fit_kinetics", "chan-2023": "search_kinetics"}
+
+answer_view = jobs.outcome_as(KineticsAnswerView, "ask_kinetics")
+
+
+def request_model(session: Session, study: Study) -> Accepted:
+    return Accepted(id=jobs.enqueue(session, JOB_FOR[study.method], study.model_dump(mode="json")).id)
+
+
+def model_view(session: Session, model_id: str) -> KineticsModelView:
+    if model_id == SHIPPED and (shipped := models.kinetics(session, model_id)):
+        work = {"status": "ready", "reason": None, "refused": False, "created_at": shipped.created_at}
+        return KineticsModelView.model_validate({"id": model_id, "name": shipped.description, **work})
+    if job := session.scalar(select(Job).where(Job.id == model_id, Job.kind.in_(JOB_FOR.values()))):
+        return KineticsModelView.model_validate(job)
+    raise NotFound(f"There is no kinetics model {model_id!r}.")
+
+
+def request_answer(session: Session, model_id: str, question: Question) -> Accepted:
+    if not (model := models.kinetics(session, model_id)):
+        fitting = model_view(session, model_id)
+        failed = fitting.status == "failed"
+        raise Conflict(f"This model could not be fitted. {fitting.reason}" if failed else "Wait until it is `ready`.")
+    question.check_constants(set(model.trained_on))
+    asked = {"model_id": model_id, "question": question.model_dump(mode="json")}
+    return Accepted(id=jobs.enqueue(session, "ask_kinetics", asked).id)

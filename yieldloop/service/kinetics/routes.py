@@ -1,0 +1,53 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Path, Response
+from fastapi.concurrency import run_in_threadpool
+
+from yieldloop.kinetics.questions import Question
+from yieldloop.kinetics.study import SHIPPED, Study
+from yieldloop.service.http.calls import CHEMISTS, READERS, Call, Post, called_by, posted_by
+from yieldloop.service.http.schemas import ID_PATTERN, PathId
+from yieldloop.service.http.waiting import accepted, answer_when_done
+from yieldloop.service.kinetics import actions, examples
+from yieldloop.service.kinetics.schemas import KineticsAnswerView, KineticsModelView
+
+router = APIRouter(prefix="/kinetics/models", tags=["Kinetics"])
+ModelId = Annotated[str, Path(pattern=ID_PATTERN, openapi_examples={"Sonogashira": {"value": SHIPPED}})]
+
+
+@router.post("", status_code=201, response_model=KineticsModelView, responses=accepted(KineticsModelView))
+async def fit_kinetics_model(
+    study: Annotated[Study, Body(examples=[examples.STUDY])], post: Annotated[Post, posted_by(CHEMISTS)]
+) -> Response:
+    """Learn rate constants from the ligands' and substrates' structures. `gp` takes seconds, `chan-2023` minutes."""
+    job = await run_in_threadpool(post.once, actions.request_model, study)
+    return await answer_when_done(post, actions.JOB_FOR[study.method], job, "/v1/kinetics/models", actions.model_view)
+
+
+@router.get("/{model_id}")
+def get_kinetics_model(model_id: ModelId, call: Annotated[Call, called_by(READERS)]) -> KineticsModelView:
+    return call.read(actions.model_view, model_id)
+
+
+@router.post(
+    "/{model_id}/predictions",
+    status_code=201,
+    response_model=KineticsAnswerView,
+    responses=accepted(KineticsAnswerView),
+)
+async def predict_rates(
+    model_id: ModelId,
+    question: Annotated[Question, Body(examples=[examples.QUESTION])],
+    post: Annotated[Post, posted_by(READERS)],
+) -> Response:
+    """Rate constants with their intervals and barriers; on request also why, the best ligands, and what to measure."""
+    job = await run_in_threadpool(post.once, actions.request_answer, model_id, question)
+    location = f"/v1/kinetics/models/{model_id}/predictions"
+    return await answer_when_done(post, "ask_kinetics", job, location, actions.answer_view)
+
+
+@router.get("/{model_id}/predictions/{prediction_id}")
+def get_predicted_rates(
+    model_id: ModelId, prediction_id: PathId, call: Annotated[Call, called_by(READERS)]
+) -> KineticsAnswerView:
+    return call.read(actions.answer_view, prediction_id)
