@@ -137,12 +137,14 @@ def _show(answer: "Answer", as_json: bool) -> None:
         return typer.echo(answer.model_dump_json(indent=2))
     parts = {"Predictions": answer.predictions, "Ranking": answer.ranking, "Measure next": answer.measure_next}
     for title, predictions in ((title, each) for title, each in parts.items() if each):
-        timed = ["conversion"] * (predictions[0].conversion is not None)
-        table = Table(title=f"{title}, at {answer.temperature_k:g} K; barriers in kcal/mol")
-        for heading in ("", "ligand", "substrate", f"k, {answer.rate_unit}", "90%", "ΔG‡(L)", "ΔG‡(L-S)", *timed):
+        rows = [_cells(each) for each in predictions]
+        if title == "Ranking":  # its one substrate would only crowd out the ligands
+            rows = [{heading: cell for heading, cell in row.items() if heading != "substrate"} for row in rows]
+        table = Table(title=f"{title}, at {answer.temperature_k:g} K; k in {answer.rate_unit}, ΔG‡ in kcal/mol")
+        for heading in ("", *rows[0]):
             table.add_column(heading, overflow="fold")
-        for number, each in enumerate(predictions, 1):
-            table.add_row(f"{number}{'*' * bool(each.outside)}", *_cells(each))
+        for number, (each, row) in enumerate(zip(predictions, rows, strict=True), 1):
+            table.add_row(f"{number}{'*' * bool(each.outside)}", *row.values())
         console.print(table)
         for number, each in enumerate(predictions, 1):
             if each.outside:
@@ -150,8 +152,12 @@ def _show(answer: "Answer", as_json: bool) -> None:
     return None
 
 
-def _cells(each: "Prediction") -> list[str]:
-    rates = [f"{each.k:.3g}", f"{each.k_low:.3g} to {each.k_high:.3g}"]
-    barriers = [f"{each.barrier_ligand:.2f}", f"{each.barrier_substrate:+.2f}"]
-    conversion = [] if each.conversion is None else [f"{each.conversion:.0f}%"]
-    return [each.ligand_name or each.ligand, each.substrate, *rates, *barriers, *conversion]
+def _cells(each: "Prediction") -> dict[str, str]:
+    return {
+        "ligand": each.ligand_name or each.ligand,
+        "substrate": each.substrate,
+        "k": f"{each.k:.3g}",
+        "90%": f"{each.k_low:.3g} to {each.k_high:.3g}",
+        "ΔG‡(L)": f"{each.barrier_ligand:.2f}",
+        "ΔG‡(L-S)": f"{each.barrier_substrate:+.2f}",
+    } | ({} if each.conversion is None else {"conversion": f"{each.conversion:.0f}%"})
