@@ -46,7 +46,7 @@ def _parity(models: dict[str, KineticsModel]) -> None:
 
 
 def _boxes(number: int, values: np.ndarray, names: np.ndarray, title: str, by: np.ndarray | None = None) -> None:
-    """Each member less its own mean, since the level of either head is arbitrary and would hide the trend."""
+    """Each member less its own mean, since the data do not fix the level of either head."""
     figure, axes = plt.subplots(figsize=(7, 3))
     order = np.argsort(-values.mean(1) if by is None else by)
     axes.boxplot((values - values.mean(0))[order].T, tick_labels=names[order])
@@ -60,7 +60,8 @@ def _stacked(alone: np.ndarray, joint: np.ndarray, names: np.ndarray) -> None:
     figure, axes = plt.subplots(figsize=(7, 3))
     order = np.argsort(-alone - joint)
     axes.bar(names[order], alone[order], label="ΔG‡(L)")
-    axes.bar_label(axes.bar(names[order], joint[order], bottom=alone[order], label="ΔG‡(L-S)"), fmt="%.1f", fontsize=7)
+    tops = axes.bar(names[order], joint[order], bottom=alone[order], label="ΔG‡(L-S)")
+    axes.bar_label(tops, [f"{whole:.1f}" for whole in (alone + joint)[order]], fontsize=7)
     axes.set(title=f"ΔG‡ with {SUBSTRATE}", ylabel="kcal/mol", ymargin=0.1)
     axes.tick_params(axis="x", rotation=90)
     axes.legend(loc="lower left")
