@@ -1,6 +1,5 @@
 """`yieldloop kinetics`: rate constants from a table."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,7 +22,9 @@ STRUCTURES = {
 }
 SIGMAS = ("sigma_meta", "sigma_para")
 
-TableFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, with a heading for each column.")]
+TableFile = Annotated[
+    Path, typer.Argument(exists=True, dir_okay=False, help="CSV or .xlsx, with a heading for each column.")
+]
 ModelFile = Annotated[
     Path | None, typer.Option(exists=True, dir_okay=False, help="From `fit`. By default, the Sonogashira model.")
 ]
@@ -95,23 +96,23 @@ def rank(
 
 
 def _read_table(path: Path) -> list[dict[str, str]]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.DictReader(file, restval=""))
-    except (csv.Error, UnicodeDecodeError) as error:
-        raise InvalidInput(f"{path.name} is not CSV in UTF-8: {error}") from None
+    """The rows of its first sheet, by heading."""
+    from yieldloop.sheets import read_sheets
+
+    rows = [row for row in next(iter(read_sheets(path.read_bytes()).values()), []) if row]
+    return [dict(zip(rows[0], row, strict=False)) for row in rows[1:]]
 
 
 def _records(path: Path, numbers: Sequence[str]) -> list[dict[str, Any]]:
     """Each row's structures and numbers. Other columns and empty cells are left out."""
     records = []
     for row in _read_table(path):
-        cells = {name.strip().lower(): cell.strip() for name, cell in row.items() if name and cell.strip()}
+        cells = {name.lower(): cell for name, cell in row.items() if cell}
         record: dict[str, Any] = {name: _number(cells[name]) for name in numbers if name in cells}
         for field, headings in STRUCTURES.items():
             if found := [cells[heading] for heading in headings if heading in cells]:
                 record[field] = found[0]
-        records += [record] if cells else []
+        records.append(record)
     return records
 
 
