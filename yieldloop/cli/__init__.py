@@ -2,7 +2,7 @@
 
 import typer
 
-from yieldloop.cli import demo, files, models, offline, rank, serving, train
+from yieldloop.cli import demo, files, kinetics, models, offline, rank, serving, train
 from yieldloop.cli.reporting import plain_errors
 
 # A traceback's local variables would show keys and structures.
@@ -25,3 +25,4 @@ for command in (
     serving.migrate,
 ):
     app.command(command.__name__.rstrip("_"))(plain_errors(command))
+app.add_typer(kinetics.app, name="kinetics")

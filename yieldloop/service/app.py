@@ -14,6 +14,7 @@ from yieldloop.service.exports.routes import router as exports
 from yieldloop.service.http import limits, problems
 from yieldloop.service.imports.routes import router as imports
 from yieldloop.service.keys.routes import router as keys
+from yieldloop.service.kinetics.routes import router as kinetics
 from yieldloop.service.lab import Lab
 from yieldloop.service.models.routes import router as models
 from yieldloop.service.rankings.routes import router as rankings
@@ -62,6 +63,7 @@ def create_app(lab: Lab) -> FastAPI:
         keys,
     ):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
+    app.include_router(kinetics, prefix="/v1", responses=problems.DOCUMENTED)
 
     @app.get("/healthz", tags=["Health"])
     async def health() -> dict[str, str]:
