@@ -22,5 +22,8 @@ def rank(request: RankingRequest, knowledge: Knowledge | None = None) -> Ranking
         return Ranking(reagents=reagents)
     plan = Plan(**dict(request.space), reaction_smiles=request.reaction_smiles, strategy="mpnn")
     batch = suggest(Snapshot(plan), request.count, plan.seed, knowledge)
-    best = [RankedConditions(conditions=each.conditions, priority=each.scores["network"]) for each in batch.experiments]
+    best = [
+        RankedConditions(conditions=each.conditions, priority=round(each.scores["network"], 4))
+        for each in batch.experiments
+    ]
     return Ranking(reagents=reagents, combinations=best, outside_vocabulary=batch.details["outside_vocabulary"])

@@ -130,12 +130,13 @@ class Plan(Brief, SearchSpace):
 
     def find_faults(self, faults: Faults) -> None:
         super().find_faults(faults)
+        space_is_sound = not faults.found
         for name, settings in self.favoured.items():
             with faults.at("favoured", name):
                 for setting in settings:
                     self.factors[column_of(self.factors, name)].encode(setting)
         with faults.at("start_from"):
-            if len(start := self.start_rows) and not (faults.found or self.contains(start).all()):
+            if len(start := self.start_rows) and space_is_sound and not self.contains(start).all():
                 raise InvalidInput("This is not a condition of the space. If it was run, post its result instead.")
         with faults.at("scope"):
             if self.scope and not (

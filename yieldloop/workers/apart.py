@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from pydantic import SecretStr
+from threadpoolctl import threadpool_limits
 
 from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
@@ -19,6 +20,8 @@ def start_apart(settings: Settings, job_id: str) -> "subprocess.Popen[bytes]":
 
 def yield_the_processor() -> None:
     """Training gives way to whatever a robot is waiting for."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # for torch, which is yet to be loaded
+    threadpool_limits(1)
     if sys.platform != "win32":
         os.nice(10)
 

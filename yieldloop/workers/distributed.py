@@ -12,6 +12,7 @@ from yieldloop.service.settings import Settings
 from yieldloop.service.store.database import Store
 from yieldloop.workers.running import run_job
 from yieldloop.workers.sweeping import sweep
+from yieldloop.workers.warming import load_current_models
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ def create_celery(settings: Settings) -> Celery:
 
     def sweep_once() -> None:
         sweep(lab())
+        load_current_models(lab().store)
 
     celery.task(run_one, name="run_job", shared=False)
     celery.task(sweep_once, name="sweep", shared=False)

@@ -14,7 +14,7 @@ from yieldloop.service.store.database import Store
 from yieldloop.workers.apart import start_apart
 from yieldloop.workers.running import run_job
 from yieldloop.workers.sweeping import sweep
-from yieldloop.workers.warming import warm_up
+from yieldloop.workers.warming import load_current_models, warm_up
 
 SUGGESTERS = 2  # so that one large batch does not hold up every small one
 log = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ def embedded_lab(settings: Settings, store: Store) -> Iterator[Lab]:
 
     lab = Lab(settings, store, ring)
     warm_up()
+    load_current_models(store)
     sweeper = threading.Thread(target=_keep_sweeping, args=(lab, stopping), daemon=True)
     sweeper.start()
     try:
@@ -68,6 +69,7 @@ def _keep_sweeping(lab: Lab, stopping: threading.Event) -> None:
     while not stopping.is_set():
         try:
             sweep(lab)
+            load_current_models(lab.store)
         except Exception:
             log.exception("A sweep failed; the next is in %g s.", lab.settings.sweep_seconds)
         stopping.wait(lab.settings.sweep_seconds)

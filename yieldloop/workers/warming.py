@@ -4,8 +4,12 @@ import gc
 from importlib import import_module
 from typing import get_args
 
+from threadpoolctl import threadpool_limits
+
 from yieldloop.design.plan import StrategyName
 from yieldloop.service.jobs.tables import QUEUE_OF
+from yieldloop.service.models.actions import current_ids
+from yieldloop.service.store.database import Store
 
 
 def warm_up() -> None:
@@ -26,4 +30,15 @@ def warm_up() -> None:
             campaign.tell(experiment, value)
         campaign.ask(1)
     KineticsModel.shipped().ask(pairs=[{"ligand": "PCy3", "substrate": "Brc1ccccc1"}])
+    threadpool_limits(1)  # jobs run side by side, and BLAS's threads would only fight over the cores
     gc.freeze()  # or every full collection would walk all of torch, in the middle of some request
+
+
+def load_current_models(store: Store) -> None:
+    """Done at each sweep too, so that a promotion is not paid for by the next batch."""
+    from yieldloop.workers import registry
+
+    with store.reading() as session:
+        known = registry.knowledge(store, current_ids(session))
+    known.ranker()
+    known.prior()
