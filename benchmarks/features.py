@@ -15,7 +15,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import SOURCE_OF, screen
-from benchmarks.replays import SCREENS
+from benchmarks.replays import SCREENS, thin
 from benchmarks.report import publish
 from benchmarks.train_prior import prior_without
 from yieldloop import Campaign, Plan
@@ -138,10 +138,10 @@ def _settled(advice: Iterator[tuple], best: list[tuple], cap: int) -> int:
 def going_on(runs: int) -> None:
     modelled, happened, sources = [], [], []
     for name, seed in ((name, seed) for name in SCREENS for seed in range(runs // 3)):
-        task = screen(name)[seed % len(screen(name))]
+        task = thin(name, seed)
         campaign, rng = Replayed(name, task.plan, task.results, seed=seed), np.random.default_rng(seed)
         campaign.run()
-        for _ in range(7):
+        for _ in range(min(7, len(task.results) // BATCH - 1)):
             snapshot = campaign.snapshot
             advice = modelled_prospect(
                 snapshot, fit_models(snapshot, campaign.knowledge), InsightRequest(), campaign.knowledge, rng
@@ -227,7 +227,7 @@ def trade_off(runs: int, baybe_python: str) -> None:
 
     sides = {
         "`hdo`": [score(ours(seed)) for seed in range(runs)],
-        "BayBE": [score(theirs(seed)) for seed in range(runs // 6)],
+        "BayBE": [score(theirs(seed)) for seed in range(runs // 4)],
     }
     rows = [
         [side, len(scores), interval([n for n, _ in scores]), f"{median(s for _, s in scores):.3f}"]

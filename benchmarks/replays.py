@@ -81,16 +81,18 @@ def unrelated(name: str) -> Iterator[Run]:
             yield _run(name, task, seed, history)
 
 
-def thinned(name: str, **fields: Any) -> Iterator[Run]:
-    """Cold, on a random three quarters of each reagent list. A strategy that starts from knowledge takes one path
-    through a given screen, whatever the seed; this averages over the luck of that path.
+def thin(name: str, seed: int) -> Task:
+    """One of its reactions, with a random three quarters of each reagent list. A strategy that starts from knowledge
+    takes one path through a given screen, whatever the seed; this averages over the luck of that path.
     """
-    for seed in count():
-        rng, task = np.random.default_rng(seed), screen(name)[seed % len(screen(name))]
-        rows, kept = task.plan.encode([each.conditions for each in task.results]), rng.random(len(task.results)) < 0.9
-        for factor, codes in zip(task.plan.factors, rows.T, strict=True):
-            if factor.kind == "reagent":
-                kept &= ~np.isin(codes, rng.choice(factor.count, factor.count // 4, replace=False))
-        results = [each for each, keep in zip(task.results, kept, strict=True) if keep]
-        plan = Plan(**dict(task.plan) | {"candidates": [each.conditions for each in results]})
-        yield _run(name, Task(task.name, plan, results), seed, {}, **fields)
+    rng, task = np.random.default_rng(seed), screen(name)[seed % len(screen(name))]
+    rows, kept = task.plan.encode([each.conditions for each in task.results]), rng.random(len(task.results)) < 0.9
+    for factor, codes in zip(task.plan.factors, rows.T, strict=True):
+        if factor.kind == "reagent":
+            kept &= ~np.isin(codes, rng.choice(factor.count, factor.count // 4, replace=False))
+    results = [each for each, keep in zip(task.results, kept, strict=True) if keep]
+    return Task(task.name, Plan(**dict(task.plan) | {"candidates": [each.conditions for each in results]}), results)
+
+
+def thinned(name: str, **fields: Any) -> Iterator[Run]:
+    return (_run(name, thin(name, seed), seed, {}, **fields) for seed in count())

@@ -1,13 +1,14 @@
 """Several objectives, bounds and values to match, by the expected gain in hypervolume.
 
 The hypervolume is the mean, over directions, of the farthest reach in each raised to the number of objectives
-(Golovin and Zhang, 2020). So the gain of a candidate's optimistic values needs no geometry, in any dimension.
+(Golovin and Zhang, 2020). So the gain needs no geometry, in any dimension; it is averaged over a few draws of each
+candidate's values.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from yieldloop.design.rows import Rows
 from yieldloop.design.sampling import latin_hypercube
@@ -19,7 +20,8 @@ from yieldloop.strategies.pool import untried_pool
 from yieldloop.strategies.ucb import Outlook
 from yieldloop.surrogates.scale import Scale
 
-DIRECTIONS = 64
+DIRECTIONS, DRAWS = 32, 8
+BELOW = 2.0  # the reference point lies this far, in standard scores, below the worst that is expected
 Scores = dict[str, Vector]  # by objective, in its standard scores
 
 
@@ -33,8 +35,10 @@ class Goals:
         if priced := self.plan.priced:
             self.scales[priced.name] = Scale.of(priced, priced.sign * self.plan.cost(sample))
         means = self.means(sample)
-        merits = self._merits(means, dict.fromkeys(means, np.zeros(1)), 0)
-        self.floor, self.span = merits.min(axis=0) - 0.3, np.ptp(merits, axis=0) + 0.6
+        self.limits = {name: _limits(scale, snapshot) for name, scale in self.scales.items()}
+        worse, better = (self._merits({name: mean + side * BELOW for name, mean in means.items()}) for side in (-1, 1))
+        self.floor = np.minimum(worse, better).min(axis=0)
+        self.span = np.ptp(np.vstack([worse, better, self._merits(means)]), axis=0) + 1e-9
         directions = np.abs(rng.standard_normal((DIRECTIONS if len(self.floor) > 1 else 1, len(self.floor)))) + 1e-3
         self.directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         self.reached = np.zeros(len(directions))
@@ -56,15 +60,15 @@ class Goals:
             doubts[name] = np.isnan(values).astype(float)
         return known, doubts
 
-    def _merits(self, means: Scores, sds: Scores, optimism: float) -> Vector:
+    def _merits(self, values: Scores) -> Vector:
         """(candidates, the objectives that are more than a bound)."""
         columns = []
         for name, scale in self.scales.items():
+            possible = values[name].clip(*self.limits[name])
             if (aim := scale.objective.value) is not None:
-                miss = np.abs(means[name] - scale.scores(np.array([aim]))) if scale.spread else 0 * means[name]
-                columns.append(optimism * sds[name] / 2 - miss)
+                columns.append(-np.abs(possible - scale.scores(np.array([aim]))))
             elif scale.objective.goal != "bound":
-                columns.append(means[name] + optimism * sds[name])
+                columns.append(possible)
         return np.column_stack(columns)
 
     def _chance_within_bounds(self, means: Scores, sds: Scores) -> Vector:
@@ -84,22 +88,40 @@ class Goals:
             np.minimum(reach, above[:, column, None] / self.directions[:, column], out=reach)
         return reach
 
-    def gains(self, means: Scores, sds: Scores, optimism: float) -> Vector:
-        reach, power = self._reach(self._merits(means, sds, optimism)), len(self.floor)
-        gain = (reach**power - self.reached**power).clip(0).mean(axis=1)
-        nearness = 1e-4 * np.exp(5 * (reach - self.reached).max(axis=1).clip(max=0))  # orders those that gain nothing
-        return (gain + nearness) * (self._chance_within_bounds(means, sds) + 1e-12)  # type: ignore[no-any-return]
+    def gains(self, means: Scores, sds: Scores, draws: Vector) -> Vector:
+        """`draws` is (draws, objectives), in standard deviations."""
+        gain, power = np.zeros(len(next(iter(means.values())))), len(self.floor)
+        for draw in draws:
+            reach = self._reach(self._merits({n: means[n] + z * sds[n] for n, z in zip(means, draw, strict=True)}))
+            gain += (reach**power - self.reached**power).clip(0).mean(axis=1)
+            gain += 1e-4 * np.exp(5 * (reach - self.reached).max(axis=1).clip(max=0))  # orders those that gain nothing
+        return gain * (self._chance_within_bounds(means, sds) + 1e-12)
 
     def count_on(self, means: Scores, sds: Scores) -> None:
-        reach = self._reach(self._merits(means, sds, 0))[self._chance_within_bounds(means, sds) > 0.5]
+        reach = self._reach(self._merits(means))[self._chance_within_bounds(means, sds) > 0.5]
         self.reached = np.maximum(self.reached, reach.max(axis=0, initial=0))
 
     def promise(self, rows: Rows) -> Vector:
         sds = {name: np.full(1, 0.5 * (name in self.models)) for name in self.scales}
         means, parts = self.means(rows), np.array_split(np.arange(len(rows)), 1 + len(rows) // 2048)
         return np.concatenate(
-            [self.gains({name: mean[part] for name, mean in means.items()}, sds, 1) for part in parts]
+            [
+                self.gains({name: mean[part] for name, mean in means.items()}, sds, np.ones((1, len(sds))))
+                for part in parts
+            ]
         )
+
+
+def _limits(scale: Scale, snapshot: Snapshot) -> tuple[float, float]:
+    """In scores. Hoping for a yield over 100% or a cost under nothing would spend experiments on slivers."""
+    objective = scale.objective
+    if not scale.spread:
+        return -np.inf, np.inf
+    seen = [each.values[objective.name] for each in snapshot.results if objective.name in each.values]
+    is_amount = objective.goal == "minimize" and min(seen, default=0) >= 0
+    ends = np.array([0 if is_amount else scale.limits[0], scale.limits[1]])
+    low, high = np.sort(scale.scores(objective.sign * ends))
+    return low, high
 
 
 class Balance(Chooser):
@@ -108,7 +130,8 @@ class Balance(Chooser):
         super().__init__(models[0].snapshot, untried_pool(snapshot, size, rng, goals.promise))
         self.outlooks = {name: Outlook(m.snapshot, self.pool, size, m.fit.process) for name, m in goals.models.items()}
         self.means = {name: outlook.mean for name, outlook in self.outlooks.items()} | goals.costs(self.pool)
-        self.optimism = 0.67 * snapshot.plan.settings.exploration
+        quantiles = np.tile(ndtri((np.arange(DRAWS) + 0.5) / DRAWS), (len(self.means), 1))
+        self.draws = snapshot.plan.settings.exploration * rng.permuted(quantiles, axis=1).T
         if len(running := snapshot.running_rows):
             goals.count_on(goals.means(running), dict.fromkeys(self.means, np.full(1, 0.5)))
         explanation, self.details = leaning(models[0], self.outlooks[self.scale.objective.name])
@@ -120,7 +143,7 @@ class Balance(Chooser):
         return dict.fromkeys(self.means, np.zeros(len(self.pool))) | {n: each.sd for n, each in self.outlooks.items()}
 
     def scores(self) -> Vector:
-        return self.goals.gains(self.means, self._sds(), self.optimism)
+        return self.goals.gains(self.means, self._sds(), self.draws)
 
     def take(self, position: int) -> None:
         self.goals.count_on(
