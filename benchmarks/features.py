@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
@@ -39,7 +40,7 @@ class Replayed(Campaign):
         batch = self.ask(size)
         found = [self.truth[tuple(each.conditions.values())] for each in batch]
         for experiment, values in zip(batch, found, strict=True):
-            self.tell(experiment, values)
+            self.tell(experiment, {each.name: values[each.name] for each in self.plan.measured})
         return found
 
 
@@ -172,8 +173,20 @@ def going_on(runs: int) -> None:
     publish(PAGE, "prospect", ["Chance given", "Batches", "Mean chance", "Observed"], rows)
 
 
+def _prices(plan: Plan, results: list[Result]) -> dict[str, dict[str, float]]:
+    """The screen lists each condition's cost, and no price list. These are the level prices that best add up to it."""
+    levels = [(f.name, level) for f in plan.factors if f.kind == "reagent" for level in f.names]
+    used = [[each.conditions[factor] == level for factor, level in levels] for each in results]
+    prices: dict[str, dict[str, float]] = {}
+    for (factor, level), price in zip(
+        levels, nnls(np.array(used, float), [r.values["cost"] for r in results])[0], strict=True
+    ):
+        prices.setdefault(factor, {})[level] = float(price)
+    return prices
+
+
 def trade_off(runs: int, baybe_python: str) -> None:
-    """Both sides measure the cost, as BayBE cannot compute it. The reference point is the screen's worst of each."""
+    """All are scored by the screen's own costs. The reference point is the screen's worst of each."""
     (task,), name = (
         screen("arylation_cost_torres"),
         "arylation_shields",
@@ -197,8 +210,8 @@ def trade_off(runs: int, baybe_python: str) -> None:
                     return len(found), median(seconds[1:] or seconds)
         return MAX_TRADE_OFF, median(seconds[1:])
 
-    def ours(seed: int) -> Iterator[tuple[list[dict], float]]:
-        campaign = Replayed(name, plan, results, seed=seed)
+    def ours(seed: int, **fields: object) -> Iterator[tuple[list[dict], float]]:
+        campaign = Replayed(name, plan, results, seed=seed, **fields)
         while started := time.perf_counter():
             yield campaign.run(), time.perf_counter() - started
 
@@ -226,8 +239,9 @@ def trade_off(runs: int, baybe_python: str) -> None:
                 peer.kill()
 
     sides = {
-        "`hdo`": [score(ours(seed)) for seed in range(runs)],
-        "BayBE": [score(theirs(seed)) for seed in range(runs // 4)],
+        "`hdo`, given prices": [score(ours(seed, prices=_prices(plan, results))) for seed in range(runs)],
+        "`hdo`, measuring cost": [score(ours(seed)) for seed in range(runs)],
+        "BayBE, measuring cost": [score(theirs(seed)) for seed in range(runs // 4)],
     }
     rows = [
         [side, len(scores), interval([n for n, _ in scores]), f"{median(s for _, s in scores):.3f}"]

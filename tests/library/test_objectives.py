@@ -35,7 +35,7 @@ def test_a_bound_keeps_the_search_from_the_highest_yield():
 def test_cost_needs_no_measurement_and_the_search_follows_the_front():
     objectives = [{"name": "yield"}, {"name": "cost", "goal": "minimize"}]
     campaign = Campaign(factors=XY, objectives=objectives, prices={"x": 10, "y": 10})
-    run(campaign, lambda x, y: 90 * x**0.5)  # y only costs
+    run(campaign, lambda x, y: 90 * x**0.5, batches=6)  # y only costs
     assert all(each.values["cost"] == pytest.approx(10 * sum(each.conditions.values())) for each in campaign.results)
     found = campaign.insights().front
     assert len(found) >= 8

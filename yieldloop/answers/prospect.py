@@ -13,7 +13,7 @@ from yieldloop.surrogates.posterior import Posterior
 
 DRAWS, USUAL_SIZE = 1000, 5
 # A model that chose a batch for its promise is too sure about it. `python -m benchmarks.features going_on` fits these.
-SLOPE, SHIFT = 0.32, -0.46
+SLOPE, SHIFT = 0.40, -0.54
 
 
 def tempered(chance: float, slope: float = SLOPE, shift: float = SHIFT) -> float:

@@ -131,7 +131,7 @@ class Balance(Chooser):
         self.outlooks = {name: Outlook(m.snapshot, self.pool, size, m.fit.process) for name, m in goals.models.items()}
         self.means = {name: outlook.mean for name, outlook in self.outlooks.items()} | goals.costs(self.pool)
         quantiles = np.tile(ndtri((np.arange(DRAWS) + 0.5) / DRAWS), (len(self.means), 1))
-        self.draws = snapshot.plan.settings.exploration * rng.permuted(quantiles, axis=1).T
+        self.draws = 2 / 3 * snapshot.plan.settings.exploration * rng.permuted(quantiles, axis=1).T
         if len(running := snapshot.running_rows):
             goals.count_on(goals.means(running), dict.fromkeys(self.means, np.full(1, 0.5)))
         explanation, self.details = leaning(models[0], self.outlooks[self.scale.objective.name])
