@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import uuid
 
 import openpyxl
@@ -133,3 +134,10 @@ def test_uploaded_results_keep_to_the_campaigns_units(api):
     ok(upload(api, "Plate,Well,temperature_c (K),Yield,Outcome\nP1,A1,353.15,10,\nP1,A2,353.15,0,failed\n", **options))
     (measured,) = items(api, f"{campaign}/experiments", status="measured")
     assert (measured["well"], measured["conditions"]["temperature_c"]) == ("A1", 80)
+
+
+def test_an_archive_that_names_another_labs_kinetics_model_still_gives_batches(api):
+    archive = ok(api.get(f"{create(api)}/export?format=json"))
+    archive["plan"]["kinetics_model"] = "elsewhere"
+    imported = ok(upload(api, json.dumps(archive), "campaign.json"))
+    assert len(ask(api, f"/v1/campaigns/{imported['campaign_id']}", 2)) == 2

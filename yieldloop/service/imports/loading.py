@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from yieldloop.files.archive import Archive, Entry, PastBatch, Reported
@@ -14,6 +14,7 @@ from yieldloop.service.campaigns.tables import Campaign
 from yieldloop.service.experiments.actions import fingerprint, state_of
 from yieldloop.service.experiments.tables import Experiment
 from yieldloop.service.jobs.tables import Job
+from yieldloop.service.models.tables import Model
 from yieldloop.service.results.tables import Result
 from yieldloop.service.store.tables import Table, new_id, now
 
@@ -22,10 +23,13 @@ CHUNK = 5000
 
 def load(session: Session, archive: Archive, key_id: str | None, by: str) -> str:
     """The new campaign's id."""
+    plan = archive.plan
+    if plan.kinetics_model and not session.scalar(select(Model.id).where(Model.id == plan.kinetics_model)):
+        plan = plan.model_copy(update={"kinetics_model": None})  # it is another installation's
     statuses = [entry.record.status for entry in archive.experiments]
     campaign = Campaign(
         **{name: getattr(archive, name) for name in ("name", "practice", "needs_approval", "expire_hours", "hold")},
-        plan_id=plans.save(session, archive.plan),
+        plan_id=plans.save(session, plan),
         key_id=key_id,
         last_experiment=len(statuses),
         last_result=sum(len(entry.history) for entry in archive.experiments),
