@@ -11,7 +11,8 @@ import numpy as np
 from benchmarks.data import screen
 from benchmarks.replays import BAYBE, SCREENS, Run, cold, inverted, lab, thinned, unrelated
 from benchmarks.report import figure_path, publish
-from yieldloop.replay.comparison import best_so_far, plot
+from yieldloop.answers.predictions import NINETY
+from yieldloop.replay.comparison import best_so_far, mean_with_error, plot
 
 PAGE = "benchmarks.md"
 SERIES = [name for name in SCREENS if len(screen(name)) > 1]
@@ -38,7 +39,7 @@ def _summarise(runs: list[Run]) -> Played:
     for run in runs:
         predictions = [each.predicted["yield"] for batch in run.campaign.batches for each in batch.experiments]
         merits = run.campaign.snapshot.merits
-        held += [abs(y - p.mean) <= 1.645 * p.sd for p, y in zip(predictions, merits, strict=True) if p.sd]
+        held += [abs(y - p.mean) <= NINETY * p.sd for p, y in zip(predictions, merits, strict=True) if p.sd]
         curves.append(best_so_far(run.task, merits))
     return Played(np.array([sum(run.trials) for run in runs]), held, np.array(curves))
 
@@ -97,7 +98,7 @@ def main(runs: int) -> None:
 
     def cell(played: dict[str, Played], name: str) -> str:
         sums = played[name].sums if name in played else None
-        return "" if sums is None else f"{sums.mean():.1f} ± {1.96 * sums.std() / np.sqrt(len(sums)):.1f}"
+        return "" if sums is None else mean_with_error(sums)
 
     publish(
         PAGE,

@@ -24,6 +24,7 @@ from yieldloop.answers.predictions import best_predicted, fit_models
 from yieldloop.answers.prospect import modelled_prospect, tempered
 from yieldloop.design.answers import InsightRequest
 from yieldloop.knowledge import Knowledge
+from yieldloop.replay.comparison import mean_with_error
 from yieldloop.replay.protocol import BATCH, thresholds
 from yieldloop.snapshot import Result
 
@@ -42,10 +43,6 @@ class Replayed(Campaign):
         for experiment, values in zip(batch, found, strict=True):
             self.tell(experiment, {each.name: values[each.name] for each in self.plan.measured})
         return found
-
-
-def interval(samples: list[float]) -> str:
-    return f"{fmean(samples):.1f} ± {1.96 * np.std(samples) / np.sqrt(len(samples)):.1f}"
 
 
 def plates(runs: int) -> None:
@@ -73,9 +70,7 @@ def plates(runs: int) -> None:
                     campaign.revise(exclude=[{factor: rng.sample(settings, len(settings) - 1)}])
                 campaign.run(None)
             needed[by_chance].append(len(campaign.batches))
-        rows.append(
-            [name, factor, *(f"{fmean(n):.2f} ± {1.96 * np.std(n) / np.sqrt(runs):.2f}" for n in needed.values())]
-        )
+        rows.append([name, factor, *(mean_with_error(n, digits=2) for n in needed.values())])
     publish(PAGE, "plates", ["Screen", "Shared", "Chosen by the optimiser", "Chosen at random"], rows)
 
 
@@ -105,7 +100,7 @@ def scope(runs: int) -> None:
             ]
             for strategy, count in (("hdo", runs // 2), ("random", 2 * runs))
         )
-        rows.append([name, interval(ours), interval(chance), f"{fmean(ours) / fmean(chance):.2f}"])
+        rows.append([name, mean_with_error(ours), mean_with_error(chance), f"{fmean(ours) / fmean(chance):.2f}"])
     publish(PAGE, "scope", ["Screen", "`hdo`", "Random search", "Ratio (target 0.5)"], rows)
 
 
@@ -244,7 +239,7 @@ def trade_off(runs: int, baybe_python: str) -> None:
         "BayBE, measuring cost": [score(theirs(seed)) for seed in range(runs // 4)],
     }
     rows = [
-        [side, len(scores), interval([n for n, _ in scores]), f"{median(s for _, s in scores):.3f}"]
+        [side, len(scores), mean_with_error([n for n, _ in scores]), f"{median(s for _, s in scores):.3f}"]
         for side, scores in sides.items()
     ]
     publish(PAGE, "trade-off", ["", "Runs", "Experiments to 95% of the hypervolume", "Seconds a batch"], rows)

@@ -17,6 +17,7 @@ from yieldloop.chemistry import substances
 from yieldloop.kinetics.kernel import LIGAND_SCALES
 from yieldloop.kinetics.ligands import FEATURES, atom_features
 from yieldloop.kinetics.study import SHIPPED
+from yieldloop.replay.comparison import mean_with_error
 
 SCREENS = ("suzuki_perera", "buchwald_ahneman", "arylation_shields", "buchwald_hitea")  # those that vary a phosphine
 ARMS = ("`hdo`", "With these features", "With the shipped model as a source")
@@ -54,4 +55,4 @@ def compare() -> None:
 
 
 def _change(differences: np.ndarray) -> str:
-    return f"{differences.mean():+.1f} ± {1.96 * differences.std() / math.sqrt(len(differences)):.1f}"
+    return mean_with_error(differences, sign="+")

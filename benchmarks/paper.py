@@ -8,6 +8,7 @@ from matplotlib import pyplot
 
 from benchmarks.data import public_data, screen
 from benchmarks.report import figure_path, publish
+from yieldloop.replay.comparison import mean_with_error
 from yieldloop.replay.protocol import CAP, TOP_FRACTIONS, replay, thresholds, trials
 from yieldloop.replay.screens import Task
 
@@ -92,10 +93,7 @@ def table_2(counted: dict[str, dict[str, np.ndarray]]) -> None:
     for column, strategy in enumerate(STRATEGIES):
         found = np.concatenate([by_strategy[strategy][:, 0] for by_strategy in counted.values()])
         paper = np.mean([tops[0][0] * (1 - tops[0][column] * bool(column)) for tops in PAPER.values()])
-        error = 1.96 * found.std() / np.sqrt(len(found))
-        summary.append(
-            [f"`{strategy}`", f"{found.mean():.1f} ± {error:.1f}", f"{found.clip(max=CAP).mean():.1f}", f"{paper:.1f}"]
-        )
+        summary.append([f"`{strategy}`", mean_with_error(found), f"{found.clip(max=CAP).mean():.1f}", f"{paper:.1f}"])
     publish(PAGE, "summary", ["Trials to the top 1%", "No cap", f"Cap of {CAP}", "The paper"], summary)
     print("Chemists who reached each bar:", np.isfinite(counted["3a"][CHEMISTS]).sum(axis=0))
 

@@ -18,10 +18,6 @@ Purpose = Literal["suggestion", "replicate", "control"]
 UNANSWERED: tuple[ExperimentStatus, ...] = ("failed", "cancelled", "expired")
 
 
-class Clash(InvalidInput):
-    """A report contradicts an earlier one, and is not marked as its correction."""
-
-
 @dataclass(frozen=True)
 class Report:
     outcome: Outcome
@@ -99,13 +95,13 @@ class Record:
         if report.outcome == "measured":
             kept_values = {name: to for name, to in (self.values or {}).items() if name not in report.dropped}
             if not (values := kept_values | report.values):
-                raise Clash("It has no values yet; give them too.")
+                raise InvalidInput("It has no values yet; give them too.")
             repriced = plan.computed_values(new.conditions) if deviations != self.deviations else {}
             new = replace(new, values=values | repriced).priced(plan)
         if report.outcome == "withdrawn" and self.status in ("running", "cancelled", "expired"):
-            raise Clash("It has no result to withdraw.")
+            raise InvalidInput("It has no result to withdraw.")
         if not (report.correction or report.outcome == "withdrawn" or self.status in ("running", *UNANSWERED)):
             kept = all((self.values or {}).get(name, value) == value for name, value in report.values.items())
             if not (kept and new.status == self.status and deviations == self.deviations):
-                raise Clash(f"It is {self.status} already{f', with {self.values}' if self.values else ''}.")
+                raise InvalidInput(f"It is {self.status} already{f', with {self.values}' if self.values else ''}.")
         return new

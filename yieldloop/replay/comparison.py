@@ -52,9 +52,14 @@ def best_so_far(task: Task, merits: Vector) -> Vector:
     return np.pad(shares.clip(max=1), (0, PLOTTED), mode="edge")[:PLOTTED]
 
 
+def mean_with_error(samples: Sequence[float] | Vector, digits: int = 1, sign: str = "") -> str:
+    """The mean, ± half of its 95% interval."""
+    return f"{np.mean(samples):{sign}.{digits}f} ± {1.96 * np.std(samples) / np.sqrt(len(samples)):.{digits}f}"
+
+
 def summary(runs: Sequence[Played]) -> list[str]:
     counts = np.array([run.trials for run in runs])
-    return [f"{column.mean():.1f} ± {1.96 * column.std() / np.sqrt(len(column)):.1f}" for column in counts.T]
+    return [mean_with_error(column) for column in counts.T]
 
 
 def plot(curves: Mapping[str, Sequence[Vector]], path: Path) -> None:

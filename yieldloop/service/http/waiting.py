@@ -23,7 +23,7 @@ def accepted(view: type[Work]) -> dict[int | str, dict[str, Any]]:
 
 
 async def answer_when_done(
-    call: Call, kind: JobKind, job: str, location: str, view: Callable[[Session, str], Work], status: int = 201
+    call: Call, kind: JobKind, job: str, location: str, view: Callable[[Session, str], Work]
 ) -> Response:
     """Ring for the work that an action has just accepted, and answer with its view, done or not."""
     job_id = Accepted.model_validate_json(job).id
@@ -32,7 +32,7 @@ async def answer_when_done(
     if work.status == "failed":
         raise (Conflict if work.refused else JobFailed)(str(work.reason))
     headers = {"Location": f"{location}/{job_id}"} | ({"Retry-After": "1"} if work.status == "pending" else {})
-    return Response(work.model_dump_json(), 202 if work.status == "pending" else status, headers, "application/json")
+    return Response(work.model_dump_json(), 202 if work.status == "pending" else 201, headers, "application/json")
 
 
 async def _wait(call: Call, job_id: str, kind: JobKind) -> None:
