@@ -17,6 +17,7 @@ def test_a_model_is_fitted_registered_asked_and_used_by_a_campaign(api):
     answer = settled(api, api.post(f"{MODELS}/{model['id']}/predictions", json={"pairs": [PAIR]}))
     assert answer["predictions"][0]["k"] == pytest.approx(PAIR_K, rel=0.1)
     assert ok(api.get(f"{MODELS}/{model['id']}/predictions/{answer['id']}")) == answer
+    ok(api.get(f"{MODELS}/shipped-kinetics/predictions/{answer['id']}"), 404)
 
     factors = [{"name": "ligand", "kind": "reagent", "levels": list(BULK)}, FACTORS[1]]
     campaign = create(api, factors=factors, kinetics_model=model["id"], learn_from=[])

@@ -95,3 +95,12 @@ def test_cron_trains_on_uploaded_reactions_and_a_file_can_be_promoted():
         assert lab.run("promote", str(ROOT / "README.md")).returncode == 1
         promoted = lab.run("promote", str(ROOT / "yieldloop/mpnn/shipped/model.safetensors"))
         assert current(api)["ranker"] in promoted.stdout
+
+
+def test_a_campaign_with_no_value_for_its_first_objective_does_not_stop_retraining(tasks):
+    with Embedded(retrain_hours=0) as lab:
+        api = lab.http()
+        enter(api, tasks[:1])
+        campaign = create(api, objectives=[{"name": "yield"}, {"name": "ee"}], practice=False)
+        ok(post(api, campaign, {"experiment_id": ask(api, campaign, 1)[0]["id"], "values": {"ee": 90}}))
+        assert rankers(settled(api, api.post("/v1/trainings")))

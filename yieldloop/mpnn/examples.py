@@ -86,7 +86,7 @@ def read_examples(
             reading.skipped[result] += 1
     if bad_rows > len(reading.examples) or not reading.examples:
         reasons = "; ".join(f"{count} with {reason}" for reason, count in reading.skipped.items()) or "it has no rows"
-        raise InvalidInput(f"only {len(reading.examples)} rows of the file can be used: {reasons}", *reading.faults)
+        raise InvalidInput(f"only {len(reading.examples)} rows can be used: {reasons}", *reading.faults)
     return reading
 
 

@@ -10,6 +10,7 @@ from io import BytesIO
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from yieldloop.errors import InvalidInput
 from yieldloop.files.archive import Archive
 from yieldloop.files.reading import Reading, open_file, read_opened
 from yieldloop.files.returns import read_returns
@@ -72,11 +73,15 @@ def _once(
 
 
 def _keeping(reading: Reading, table: bytes, options: ImportOptions, caller: Key) -> Storing:
-    examples = read_examples(BytesIO(table)) if table and not options.practice else None
-    left_out = [
-        f"Not kept for retraining: {count} rows with {why}."
-        for why, count in (examples.skipped if examples else {}).items()
-    ]
+    examples, left_out = None, []
+    if table and not options.practice:
+        try:
+            examples = read_examples(BytesIO(table))
+            left_out = [f"Not kept for retraining: {count} rows with {why}." for why, count in examples.skipped.items()]
+        except InvalidInput as refusal:
+            if not reading.campaigns:
+                raise
+            left_out = [f"Rows that are in no campaign are not kept for retraining: {refusal.faults[0].message}."]
 
     def keep(session: Session) -> ImportView:
         ids = [None if options.dry_run else load(session, each, caller.id, caller.name) for each in reading.campaigns]

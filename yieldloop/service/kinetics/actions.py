@@ -12,8 +12,6 @@ from yieldloop.service.refusals import Conflict, NotFound
 
 JOB_FOR: dict[Method, JobKind] = {"gp": "fit_kinetics", "chan-2023": "search_kinetics"}
 
-answer_view = jobs.outcome_as(KineticsAnswerView, "ask_kinetics")
-
 
 def request_model(session: Session, study: Study) -> Accepted:
     return Accepted(id=jobs.enqueue(session, JOB_FOR[study.method], study.model_dump(mode="json")).id)
@@ -36,3 +34,10 @@ def request_answer(session: Session, model_id: str, question: Question) -> Accep
     question.check_constants(set(model.trained_on))
     asked = {"model_id": model_id, "question": question.model_dump(mode="json")}
     return Accepted(id=jobs.enqueue(session, "ask_kinetics", asked).id)
+
+
+def answer_view(session: Session, job_id: str, model_id: str) -> KineticsAnswerView:
+    job = Job.find(session, job_id)
+    if job.kind != "ask_kinetics" or (job.request or {}).get("model_id") != model_id:
+        raise NotFound(f"The model {model_id!r} has no prediction {job_id!r}.")
+    return KineticsAnswerView.model_validate(job)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Path, Response
@@ -43,11 +44,11 @@ async def predict_rates(
     """Rate constants with their intervals and barriers; on request also why, the best ligands, and what to measure."""
     job = await run_in_threadpool(post.once, actions.request_answer, model_id, question)
     location = f"/v1/kinetics/models/{model_id}/predictions"
-    return await answer_when_done(post, "ask_kinetics", job, location, actions.answer_view)
+    return await answer_when_done(post, "ask_kinetics", job, location, partial(actions.answer_view, model_id=model_id))
 
 
 @router.get("/{model_id}/predictions/{prediction_id}")
 def get_predicted_rates(
     model_id: ModelId, prediction_id: PathId, call: Annotated[Call, called_by(READERS)]
 ) -> KineticsAnswerView:
-    return call.read(actions.answer_view, prediction_id)
+    return call.read(actions.answer_view, prediction_id, model_id)

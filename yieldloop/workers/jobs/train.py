@@ -46,6 +46,7 @@ def compute(store: Store, job: Job) -> Commit:
         ]
         files = session.scalars(select(ReactionFile.content).order_by(ReactionFile.serial)).all()
     campaigns = [each.about(aim) for each in campaigns for aim in each.plan.measured[:1] if aim.measures_product]
+    campaigns = [each for each in campaigns if each.results]  # its results may all lack that objective
     uploaded = [example for content in files for example in read_examples(BytesIO(content)).examples]
     candidates = [
         _train(store, "ranker", Ranker, lambda base: RankerLearner(base, uploaded), campaigns),
